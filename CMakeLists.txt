@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LANEWISE_CUDA "Build the CUDA back end where nvcc is found" ON)
+option(LANEWISE_TESTS "Build the tests, examples and benchmarks" OFF)
+option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Toolchain)
+include(Dependencies)
+include(LaneTargets)
+
+add_subdirectory(src)
+
+if(LANEWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,55 @@
+# Compiles kernel sources once per target. A source's name says where it runs:
+#   *_lanes.cpp  every CPU instruction set, and CUDA
+#   *_cpu.cpp    every CPU instruction set
+#   *_cuda.cu    CUDA
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(LANEWISE_CPU_TARGETS neon)
+else()
+  set(LANEWISE_CPU_TARGETS sse4 avx2 avx512)
+endif()
+set(LANEWISE_FLAGS_sse4 -march=x86-64-v2)
+set(LANEWISE_FLAGS_avx2 -march=x86-64-v3)
+set(LANEWISE_FLAGS_avx512 -march=x86-64-v4)
+
+function(lanewise_add_kernel_objects name target)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE lanewise_internal)
+  target_compile_definitions(${name} PRIVATE LANEWISE_TARGET=${target})
+endfunction()
+
+# Sets `objects` to the object files of `sources`, plainest instruction set first. The linker keeps the
+# first copy of an inline function, so in this order no CPU is handed instructions that it lacks.
+function(lanewise_compile_for_targets objects)
+  set(plain ${ARGN})
+  set(cpu ${ARGN})
+  set(lanes ${ARGN})
+  set(cuda ${ARGN})
+  list(FILTER plain EXCLUDE REGEX "_(lanes|cpu)\\.cpp$|\\.cu$")
+  list(FILTER cpu INCLUDE REGEX "_(lanes|cpu)\\.cpp$")
+  list(FILTER lanes INCLUDE REGEX "_lanes\\.cpp$")
+  list(FILTER cuda INCLUDE REGEX "\\.cu$")
+
+  add_library(lanewise_plain OBJECT ${plain})
+  target_link_libraries(lanewise_plain PRIVATE lanewise_internal)
+  set(ordered $<TARGET_OBJECTS:lanewise_plain>)
+
+  if(LANEWISE_WITH_CUDA)
+    foreach(source IN LISTS lanes)
+      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
+      file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${source}\"\n")
+      list(APPEND cuda ${wrapper})
+    endforeach()
+    lanewise_add_kernel_objects(lanewise_cuda cuda ${cuda})
+    list(APPEND ordered $<TARGET_OBJECTS:lanewise_cuda>)
+  endif()
+
+  foreach(target IN LISTS LANEWISE_CPU_TARGETS)
+    lanewise_add_kernel_objects(lanewise_${target} ${target} ${cpu})
+    target_include_directories(lanewise_${target} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+    target_compile_definitions(lanewise_${target} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+    target_compile_options(lanewise_${target} PRIVATE ${LANEWISE_FLAGS_${target}} -ffp-contract=fast)
+    list(APPEND ordered $<TARGET_OBJECTS:lanewise_${target}>)
+  endforeach()
+  set(${objects} ${ordered} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,25 @@
+# What every source of the library is compiled with. Tests of internals link it too.
+add_library(lanewise_internal INTERFACE)
+target_include_directories(lanewise_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lanewise_internal INTERFACE fmt::fmt Eigen3::Eigen OpenMP::OpenMP_CXX)
+target_compile_definitions(lanewise_internal INTERFACE
+  LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}> EIGEN_DONT_PARALLELIZE)
+
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp */*.cu)
+if(LANEWISE_WITH_CUDA)
+  list(REMOVE_ITEM sources core/gpu_absent.cpp)
+endif()
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
+lanewise_compile_for_targets(objects ${sources})
+
+add_library(lanewise SHARED ${objects})
+add_library(lanewise::lanewise ALIAS lanewise)
+target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(lanewise PUBLIC cxx_std_20)
+target_link_libraries(lanewise PRIVATE lanewise_internal)
+if(LANEWISE_WITH_CUDA)
+  target_link_libraries(lanewise PRIVATE CUDA::cudart_static)
+endif()
+target_link_options(lanewise PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic-functions)
+set_target_properties(lanewise PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

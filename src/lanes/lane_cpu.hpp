@@ -1,0 +1,156 @@
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "lanes/complex.hpp"
+#include "lanes/dispatch.hpp"
+
+namespace lanewise::LANEWISE_TARGET {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+inline constexpr int lane_count = vector_bytes(Target::LANEWISE_TARGET) / sizeof(T);
+
+// Highway falls back to a narrower target, silently, if a compiler flag is missing.
+static_assert(hn::MaxLanes(Tag<float>{}) == lane_count<float>);
+static_assert(HWY_STATIC_TARGET != HWY_SSSE3 && HWY_STATIC_TARGET != HWY_EMU128);
+
+template <class T>
+struct Lane {
+  hn::Vec<Tag<T>> raw;
+
+  Lane() = default;
+  LANEWISE_INLINE Lane(T value) : raw(hn::Set(Tag<T>{}, value)) {}
+  LANEWISE_INLINE Lane(hn::Vec<Tag<T>> vector) : raw(vector) {}
+
+  LANEWISE_INLINE friend Lane operator+(Lane a, Lane b) { return hn::Add(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane operator-(Lane a, Lane b) { return hn::Sub(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane operator*(Lane a, Lane b) { return hn::Mul(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane operator/(Lane a, Lane b) { return hn::Div(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane operator-(Lane a) { return hn::Neg(a.raw); }
+  LANEWISE_INLINE friend void operator+=(Lane& a, Lane b) { a = a + b; }
+  LANEWISE_INLINE friend auto operator<(Lane a, Lane b) { return hn::Lt(a.raw, b.raw); }
+  LANEWISE_INLINE friend auto operator<=(Lane a, Lane b) { return hn::Le(a.raw, b.raw); }
+  LANEWISE_INLINE friend auto operator>(Lane a, Lane b) { return hn::Gt(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane min(Lane a, Lane b) { return hn::Min(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane max(Lane a, Lane b) { return hn::Max(a.raw, b.raw); }
+  LANEWISE_INLINE friend Lane abs(Lane a) { return hn::Abs(a.raw); }
+  LANEWISE_INLINE friend Lane sqrt(Lane a) { return hn::Sqrt(a.raw); }
+  LANEWISE_INLINE friend T sum_lanes(Lane a) { return hn::GetLane(hn::SumOfLanes(Tag<T>{}, a.raw)); }
+  LANEWISE_INLINE friend T max_lanes(Lane a) { return hn::GetLane(hn::MaxOfLanes(Tag<T>{}, a.raw)); }
+};
+
+using std::abs;
+using std::max;
+using std::min;
+using std::sqrt;
+
+template <class T>
+LANEWISE_INLINE Lane<T> select(hn::Mask<Tag<T>> mask, Lane<T> yes, Lane<T> no) {
+  return hn::IfThenElse(mask, yes.raw, no.raw);
+}
+
+LANEWISE_INLINE bool all(hn::Mask<Tag<float>> mask) {
+  return hn::AllTrue(Tag<float>{}, mask);
+}
+
+/// Lanes past `active` are zero.
+template <std::floating_point T>
+LANEWISE_INLINE Lane<T> load(const T* from, int active = lane_count<T>) {
+  if (active >= lane_count<T>) [[likely]] {
+    return hn::LoadU(Tag<T>{}, from);
+  }
+  if constexpr (Target::LANEWISE_TARGET == Target::avx512) {
+    return hn::MaskedLoad(hn::FirstN(Tag<T>{}, std::max(active, 0)), Tag<T>{}, from);
+  } else {
+    std::array<T, lane_count<T>> padded{};
+    if (active > 0) std::memcpy(padded.data(), from, active * sizeof(T));
+    return hn::LoadU(Tag<T>{}, padded.data());
+  }
+}
+
+template <std::floating_point T>
+LANEWISE_INLINE void store(T* to, Lane<T> value, int active = lane_count<T>) {
+  if (active >= lane_count<T>) [[likely]] {
+    hn::StoreU(value.raw, Tag<T>{}, to);
+  } else if constexpr (Target::LANEWISE_TARGET == Target::avx512) {
+    hn::BlendedStore(value.raw, hn::FirstN(Tag<T>{}, std::max(active, 0)), Tag<T>{}, to);
+  } else if (active > 0) {
+    std::memcpy(to, &value, active * sizeof(T));
+  }
+}
+
+/// Replaces the sequence (a, b) by its even elements and its odd ones.
+template <class T>
+LANEWISE_INLINE void unzip(Lane<T>& a, Lane<T>& b) {
+  const Lane<T> even = hn::ConcatEven(Tag<T>{}, b.raw, a.raw);
+  b = hn::ConcatOdd(Tag<T>{}, b.raw, a.raw);
+  a = even;
+}
+
+/// The inverse of `unzip`.
+template <class T>
+LANEWISE_INLINE void zip(Lane<T>& a, Lane<T>& b) {
+  std::array<Lane<T>, 2> both;
+  hn::StoreInterleaved2(a.raw, b.raw, Tag<T>{}, reinterpret_cast<T*>(both.data()));
+  a = hn::LoadU(Tag<T>{}, reinterpret_cast<const T*>(both.data()));
+  b = hn::LoadU(Tag<T>{}, reinterpret_cast<const T*>(&both[1]));
+}
+
+/// Deals a sequence of `count` vectors out so that vector i holds elements i, i + count, … of it.
+/// With as many vectors as lanes, that is a transpose.
+template <class T, std::size_t count>
+LANEWISE_INLINE void deal(std::array<Lane<T>, count>& vectors) {
+  LANEWISE_UNROLL
+  for (std::size_t round = 1; round < count; round *= 2) {
+    std::array<Lane<T>, count> before = vectors;
+    LANEWISE_UNROLL
+    for (std::size_t i = 0; i < count / 2; ++i) {
+      unzip(before[2 * i], before[(2 * i) + 1]);
+      vectors[i] = before[2 * i];
+      vectors[i + (count / 2)] = before[(2 * i) + 1];
+    }
+  }
+}
+
+/// The inverse of `deal`.
+template <class T, std::size_t count>
+LANEWISE_INLINE void collect(std::array<Lane<T>, count>& vectors) {
+  LANEWISE_UNROLL
+  for (std::size_t round = 1; round < count; round *= 2) {
+    const std::array<Lane<T>, count> before = vectors;
+    LANEWISE_UNROLL
+    for (std::size_t i = 0; i < count / 2; ++i) {
+      vectors[2 * i] = before[i];
+      vectors[(2 * i) + 1] = before[i + (count / 2)];
+      zip(vectors[2 * i], vectors[(2 * i) + 1]);
+    }
+  }
+}
+
+/// Consecutive complex numbers, one in each lane.
+template <class T>
+LANEWISE_INLINE Complex<Lane<T>> load(const Complex<T>* from, int active = lane_count<T>) {
+  const T* parts = reinterpret_cast<const T*>(from);
+  Complex<Lane<T>> value{load(parts, 2 * active), load(parts + lane_count<T>, (2 * active) - lane_count<T>)};
+  unzip(value.re, value.im);
+  return value;
+}
+
+template <class T>
+LANEWISE_INLINE void store(Complex<T>* to, Complex<Lane<T>> value, int active = lane_count<T>) {
+  T* parts = reinterpret_cast<T*>(to);
+  zip(value.re, value.im);
+  store(parts, value.re, 2 * active);
+  store(parts + lane_count<T>, value.im, (2 * active) - lane_count<T>);
+}
+
+}  // namespace lanewise::LANEWISE_TARGET

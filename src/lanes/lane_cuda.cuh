@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cmath>
+
+#include "lanes/complex.hpp"
+
+namespace lanewise::cuda {
+
+template <class T>
+using Lane = T;
+using Mask = bool;
+template <class T>
+inline constexpr int lane_count = 1;
+
+template <class T>
+LANEWISE_INLINE T load(const T* from, int /*active*/ = 1) {
+  return *from;
+}
+
+template <class T>
+LANEWISE_INLINE void store(T* to, const T& value, int /*active*/ = 1) {
+  *to = value;
+}
+
+template <class T>
+LANEWISE_INLINE T select(Mask mask, T yes, T no) {
+  return mask ? yes : no;
+}
+
+LANEWISE_INLINE bool all(Mask mask) {
+  return mask;
+}
+
+template <class T>
+LANEWISE_INLINE T sum_lanes(T value) {
+  return value;
+}
+
+template <class T>
+LANEWISE_INLINE T max_lanes(T value) {
+  return value;
+}
+
+using ::max;
+using ::min;
+using std::abs;
+using std::sqrt;
+
+}  // namespace lanewise::cuda
