@@ -23,3 +23,14 @@ endif()
 target_link_options(lanewise PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic-functions)
 set_target_properties(lanewise PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+target_include_directories(lanewise_plain SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+target_link_libraries(lanewise_plain PRIVATE PNG::PNG ZLIB::ZLIB)
+target_link_libraries(lanewise PRIVATE PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+# Loaded on first use, from the folder of liblanewise.so, so that nothing else waits for HDF5 to load.
+add_library(lanewise_ismrmrd MODULE io/ismrmrd/hdf5_file.cpp io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
+target_include_directories(lanewise_ismrmrd SYSTEM PRIVATE ${ISMRMRD_INCLUDE_DIR})
+target_link_libraries(lanewise_ismrmrd PRIVATE lanewise_internal HDF5::HDF5 pugixml::pugixml)
+set_target_properties(lanewise_ismrmrd PROPERTIES CXX_VISIBILITY_PRESET hidden)
+add_dependencies(lanewise lanewise_ismrmrd)

@@ -1,0 +1,170 @@
+#include "io/array_file.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <span>
+
+#include "core/require.hpp"
+#include "io/cfl.hpp"
+#include "io/file.hpp"
+#include "io/npy.hpp"
+
+namespace lanewise::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// IEEE 754 binary16.
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = bits / 1024 % 32;
+    const auto fraction = static_cast<float>(bits % 1024);
+    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    if (exponent == 31) size = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
+    return bits >= 0x8000 ? -size : size;
+  }
+};
+
+using Decoder = void (*)(const char* bytes, std::span<float> numbers);
+
+template <class Number>
+void decode(const char* bytes, std::span<float> numbers) {
+  for (float& result : numbers) {
+    Number number{};
+    std::memcpy(&number, bytes, sizeof(Number));
+    result = static_cast<float>(number);
+    bytes += sizeof(Number);
+  }
+}
+
+template <class... Numbers>
+Decoder decoder_of_size(std::size_t bytes) {
+  Decoder found = nullptr;
+  ((found = sizeof(Numbers) == bytes ? decode<Numbers> : found), ...);
+  return found;
+}
+
+Decoder decoder_for(const ElementType& type) {
+  switch (type.kind) {
+    case 'b':
+    case 'u':
+      return decoder_of_size<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(type.bytes);
+    case 'i':
+      return decoder_of_size<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(type.bytes);
+    case 'f':
+      return decoder_of_size<Half, float, double, long double>(type.bytes);
+    case 'c':
+      return type.bytes % 2 == 0 ? decoder_of_size<float, double, long double>(type.bytes / 2) : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+/// Hands `take` the elements as floats, two for a complex one, in blocks that stay in cache, until it
+/// declines.
+template <class Take>
+bool read_blocks(const ArrayFile& file, const Take& take) {
+  constexpr Index block = 16384;
+  const InputFile input(file.path);
+  const Index count = element_count(file.shape);
+  const Index parts = file.type.is_complex() ? 2 : 1;
+  const Index part_bytes = file.type.bytes / parts;
+  const Decoder decoder = decoder_for(file.type);
+  std::vector<char> bytes(block * file.type.bytes);
+  std::vector<float> numbers(block * parts);
+  for (Index first = 0; first < count; first += block) {
+    const Index length = std::min(block, count - first);
+    input.read(file.offset + first * file.type.bytes, bytes.data(), length * file.type.bytes);
+    for (Index part = 0; file.type.big_endian && part < length * parts; ++part) {
+      std::ranges::reverse(std::span(bytes).subspan(part * part_bytes, part_bytes));
+    }
+    decoder(bytes.data(), std::span(numbers).first(length * parts));
+    if (!take(first, length, numbers.data())) return false;
+  }
+  return true;
+}
+
+template <class T>
+Loaded<T> allocate_for(const ArrayFile& file) {
+  if (!file.column_major) return Loaded<T>::own(Array<T>(file.shape));
+  auto loaded = Loaded<T>::own(Array<T>(Shape(file.shape.rbegin(), file.shape.rend())));
+  loaded.view = loaded.view.transposed();
+  return loaded;
+}
+
+/// Reads straight into `array` if the file holds elements of its type.
+template <class T>
+bool read_unconverted(const ArrayFile& file, char kind, Array<T>& array) {
+  if (file.type.kind != kind || file.type.bytes != sizeof(T) || file.type.big_endian) return false;
+  InputFile(file.path).read(file.offset, array.data(), array.size() * file.type.bytes);
+  return true;
+}
+
+}  // namespace
+
+bool ElementType::is_supported() const {
+  return decoder_for(*this) != nullptr;
+}
+
+std::string ElementType::name() const {
+  if (kind == 'b') return "bool";
+  const std::array names{"int", "uint", "float", "complex"};
+  return fmt::format("{}{}{}", names.at(std::string_view("iufc").find(kind)), 8 * bytes,
+                     big_endian ? ", big-endian" : "");
+}
+
+ArrayFile ArrayFile::open(const Path& path) {
+  const Format format = input_format(path);
+  require<FileError>(format != Format::ismrmrd, "{}: holds an ISMRMRD scan; expected a .cfl or .npy array",
+                     path.string());
+  ArrayFile file = format == Format::cfl ? read_cfl_header(path) : read_npy_header(path);
+  Index expected = file.type.bytes;
+  bool overflows = false;
+  for (const Index length : file.shape) overflows |= __builtin_mul_overflow(expected, length, &expected);
+  overflows |= __builtin_add_overflow(expected, file.offset, &expected);
+  const Index found = InputFile(file.path).size();
+  require<FileError>(!overflows && found == expected, "{}: is {}: found {} bytes, expected {} for {} {}",
+                     file.path.string(), overflows || found < expected ? "truncated" : "too long", found,
+                     overflows ? "over 2^63" : std::to_string(expected), file.shape, file.type.name());
+  return file;
+}
+
+Loaded<Complex64> ArrayFile::read_complex() const {
+  auto loaded = allocate_for<Complex64>(*this);
+  if (read_unconverted(*this, 'c', *loaded.memory)) return loaded;
+  Complex64* const values = loaded.memory->data();
+  read_blocks(*this, [&](Index first, Index length, const float* numbers) {
+    for (Index i = 0; i < length; ++i) {
+      values[first + i] = type.is_complex() ? Complex64(numbers[2 * i], numbers[2 * i + 1]) : numbers[i];
+    }
+    return true;
+  });
+  return loaded;
+}
+
+std::optional<Loaded<float>> ArrayFile::read_real() const {
+  auto loaded = allocate_for<float>(*this);
+  if (read_unconverted(*this, 'f', *loaded.memory)) return loaded;
+  float* const values = loaded.memory->data();
+  const bool is_real = read_blocks(*this, [&](Index first, Index length, const float* numbers) {
+    if (!type.is_complex()) {
+      std::copy_n(numbers, length, values + first);
+      return true;
+    }
+    int imaginary = 0;
+    for (Index i = 0; i < length; ++i) {
+      values[first + i] = numbers[2 * i];
+      imaginary += numbers[2 * i + 1] != 0 ? 1 : 0;
+    }
+    return imaginary == 0;
+  });
+  if (!is_real) return std::nullopt;
+  return loaded;
+}
+
+}  // namespace lanewise::io

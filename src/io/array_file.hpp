@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/format.hpp"
+
+namespace lanewise::io {
+
+struct ElementType {
+  /// NumPy's letter: b, i, u, f or c.
+  char kind = 'c';
+  int bytes = 8;
+  bool big_endian = false;
+
+  [[nodiscard]] bool is_complex() const { return kind == 'c'; }
+  [[nodiscard]] bool is_supported() const;
+  /// "complex64"
+  [[nodiscard]] std::string name() const;
+};
+
+/// A file's elements, in the file's own memory order, seen through a view.
+template <class T>
+struct Loaded {
+  std::shared_ptr<Array<T>> memory;
+  View<const T> view;
+
+  static Loaded own(Array<T> array) {
+    auto shared = std::make_shared<Array<T>>(std::move(array));
+    return {.memory = shared, .view = std::as_const(*shared).view()};
+  }
+
+  /// Copies only if the view is not row-major already.
+  [[nodiscard]] Array<T> row_major(const Execution& execution = {}) const {
+    if (!view.is_contiguous()) return to_array(view, Device::cpu(), execution);
+    return {std::shared_ptr<void>(memory, memory->data()), view.shape, Device::cpu()};
+  }
+};
+
+/// What the header of a .cfl or .npy says.
+struct ArrayFile {
+  Format format = Format::cfl;
+  /// Of the file with the elements.
+  Path path;
+  Shape shape;
+  bool column_major = false;
+  ElementType type{};
+  Index offset = 0;
+
+  /// Reads the header, and checks the file's size against it.
+  static ArrayFile open(const Path& path);
+
+  [[nodiscard]] Loaded<Complex64> read_complex() const;
+  /// Nothing if an element has an imaginary part.
+  [[nodiscard]] std::optional<Loaded<float>> read_real() const;
+};
+
+}  // namespace lanewise::io

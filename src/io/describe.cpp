@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/require.hpp"
+#include "io/ismrmrd.hpp"
+#include "io/magnitudes.hpp"
+#include "lanewise/io.hpp"
+
+namespace lanewise::io {
+namespace {
+
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+Facts describe_array(const ArrayFile& file) {
+  const auto values = file.read_complex().memory;
+  float largest = 0;
+  Index zeros = 0;
+  Index non_finite = 0;
+  for (const Complex64 value : std::span(values->data(), values->size())) {
+    const float size = magnitude(value);
+    if (std::isfinite(size)) {
+      largest = std::max(largest, size);
+    } else {
+      ++non_finite;
+    }
+    if (size == 0) ++zeros;
+  }
+  return {{"format", file.format == Format::cfl ? "BART .cfl" : "NumPy .npy"},
+          {"shape", to_string(file.shape)},
+          {"type", file.type.name()},
+          {"order", file.column_major ? "first axis fastest" : "last axis fastest"},
+          {"largest", fmt::format("{:.6g}", largest)},
+          {"zeros", fmt::format("{} of {}", zeros, values->size())},
+          {"non-finite", std::to_string(non_finite)}};
+}
+
+std::string describe_space(const ismrmrd::Space& space) {
+  return fmt::format("{} over {:g} mm", fmt::join(space.matrix, " x "),
+                     fmt::join(space.field_of_view, " x "));
+}
+
+Facts describe_scan(const ismrmrd::Contents& contents) {
+  const ismrmrd::Routing routing = route(contents);
+  Facts facts{{"format", "ISMRMRD"}};
+  for (const ismrmrd::Encoding& encoding : contents.encodings) {
+    facts.emplace_back("trajectory", encoding.trajectory);
+    facts.emplace_back("encoded", describe_space(encoding.encoded));
+    facts.emplace_back("recon", describe_space(encoding.recon));
+  }
+  const auto count = [](const std::map<ismrmrd::FrameKey, ismrmrd::Records>& frames) {
+    std::size_t total = 0;
+    for (const auto& [key, records] : frames) total += records.size();
+    return std::to_string(total);
+  };
+  facts.emplace_back("acquisitions", std::to_string(contents.records.size()));
+  facts.emplace_back("imaging", count(routing.imaging));
+  if (!routing.calibration.empty()) facts.emplace_back("calibration", count(routing.calibration));
+  if (!routing.left_out.empty()) facts.emplace_back("left out", routing.left_out_summary());
+  if (routing.imaging.empty()) return facts;
+  const ismrmrd::Record& first = *routing.imaging.begin()->second.front();
+  facts.emplace_back("coils", std::to_string(first.coils));
+  facts.emplace_back("samples", std::to_string(first.samples));
+  for (int counter = 0; const auto& [name, dimension] : ismrmrd::frame_counters) {
+    const std::size_t values = routing.values_of(counter++).size();
+    if (values > 1) facts.emplace_back(fmt::format("{}s", name), std::to_string(values));
+  }
+  return facts;
+}
+
+}  // namespace
+
+Facts describe(const Path& path) {
+  return input_format(path) == Format::ismrmrd ? describe_scan(ismrmrd::read_contents(path))
+                                               : describe_array(ArrayFile::open(path));
+}
+
+}  // namespace lanewise::io

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+
+#include "io/cfl.hpp"
+#include "io/ismrmrd/records.hpp"
+
+namespace lanewise::io::ismrmrd {
+
+/// Loads the module on first use.
+Contents read_contents(const Path& path);
+
+using Records = std::vector<const Record*>;
+
+/// The name and the .cfl dimension of each part of a `FrameKey`.
+constexpr std::array<std::pair<std::string_view, int>, 5> frame_counters{
+    {{"slice", dimension::slice},
+     {"phase", dimension::phase},
+     {"repetition", dimension::repetition},
+     {"set", dimension::set},
+     {"contrast", dimension::contrast}}};
+
+/// The records, sorted by what they are for.
+struct Routing {
+  std::map<FrameKey, Records> imaging;
+  /// Includes those lines that serve the image too.
+  std::map<FrameKey, Records> calibration;
+  /// How many there are of each other kind.
+  std::map<std::string_view, Index> left_out;
+
+  /// The values that one of `frame_counters` takes, ascending.
+  [[nodiscard]] std::vector<std::uint16_t> values_of(int counter) const;
+  /// "2 noise, 1 navigator"
+  [[nodiscard]] std::string left_out_summary() const;
+};
+
+Routing route(const Contents& contents);
+
+/// The voxels on which the image is solved, and those of them that are kept.
+struct Grid {
+  Shape shape;
+  Shape crop;
+  /// Of the encoded space, in metres; empty if unknown.
+  std::vector<double> field_of_view;
+  std::optional<Vector3> voxel_size;
+};
+
+Grid choose_grid(const Encoding& encoding, int rank, const ScanFiles& files);
+
+/// Orders `slices`, each given by one of its records, as they lie in space, if that spaces them evenly.
+/// Returns where their stack lies.
+Geometry place_slices(Records& slices, const Grid& grid, std::vector<std::string>& notes);
+
+/// (coil, *shape), with repeated samples averaged.
+Array<Complex64> fill_cartesian(const Contents& contents, const Records& records, const Shape& shape);
+/// The calibration lines for a frame, with the imaging lines that fill their gaps. Empty if the frame's own
+/// k-space holds them all.
+Records calibration_lines(const Routing& routing, const FrameKey& frame);
+
+/// How the stored trajectory becomes cycles per field of view.
+struct TrajectoryRule {
+  int rank = 2;
+  /// A stack of 2D readouts: kz is the partition's number less this.
+  std::optional<Index> centre_partition{};
+  Vector3 scale{1, 1, 1};
+};
+
+TrajectoryRule trajectory_rule(const Contents& contents, const Routing& routing, const ScanFiles& files,
+                               std::vector<std::string>& notes);
+
+struct Readouts {
+  /// (coil, readout, sample), or (coil, sample) if the readouts differ in length.
+  Array<Complex64> kspace;
+  /// Empty without a rule.
+  Array<float> trajectory;
+};
+
+/// Averages the readouts that repeat one another.
+Readouts gather_readouts(const Records& records, const std::optional<TrajectoryRule>& rule);
+
+/// Without the maps, and without the trajectory if `files` names one.
+Dataset read_dataset(const ScanFiles& files);
+
+}  // namespace lanewise::io::ismrmrd

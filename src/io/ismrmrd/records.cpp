@@ -1,0 +1,159 @@
+#include "io/ismrmrd/records.hpp"
+
+#include <ismrmrd/ismrmrd.h>
+
+#include <algorithm>
+
+#include "core/require.hpp"
+#include "io/ismrmrd/hdf5_file.hpp"
+#include "io/ismrmrd/header.hpp"
+
+namespace lanewise::io::ismrmrd {
+namespace {
+
+using Head = ISMRMRD::ISMRMRD_AcquisitionHeader;
+using Counters = ISMRMRD::ISMRMRD_EncodingCounters;
+using Flag = ISMRMRD::ISMRMRD_AcquisitionFlags;
+
+struct StoredRecord {
+  Head head;
+  hvl_t trajectory;
+  hvl_t data;
+};
+
+using Members = std::initializer_list<std::pair<const char*, std::size_t>>;
+
+void insert(hid_t compound, hid_t type, Members members) {
+  for (const auto& [name, offset] : members) H5Tinsert(compound, name, offset, type);
+}
+
+/// HDF5 matches members by name, so only those in use are listed, and a newer file's others are passed over.
+hid_t stored_record_type() {
+  const Handle counters(H5Tcreate(H5T_COMPOUND, sizeof(Counters)));
+  insert(counters, H5T_NATIVE_UINT16,
+         {{"kspace_encode_step_1", offsetof(Counters, kspace_encode_step_1)},
+          {"kspace_encode_step_2", offsetof(Counters, kspace_encode_step_2)},
+          {"average", offsetof(Counters, average)},
+          {"slice", offsetof(Counters, slice)},
+          {"contrast", offsetof(Counters, contrast)},
+          {"phase", offsetof(Counters, phase)},
+          {"repetition", offsetof(Counters, repetition)},
+          {"set", offsetof(Counters, set)}});
+
+  const Handle head(H5Tcreate(H5T_COMPOUND, sizeof(Head)));
+  insert(head, H5T_NATIVE_UINT64, {{"flags", offsetof(Head, flags)}});
+  insert(head, H5T_NATIVE_UINT16,
+         {{"number_of_samples", offsetof(Head, number_of_samples)},
+          {"active_channels", offsetof(Head, active_channels)},
+          {"discard_pre", offsetof(Head, discard_pre)},
+          {"discard_post", offsetof(Head, discard_post)},
+          {"center_sample", offsetof(Head, center_sample)},
+          {"encoding_space_ref", offsetof(Head, encoding_space_ref)},
+          {"trajectory_dimensions", offsetof(Head, trajectory_dimensions)}});
+  const hsize_t three = 3;
+  insert(head, Handle(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &three)),
+         {{"position", offsetof(Head, position)},
+          {"read_dir", offsetof(Head, read_dir)},
+          {"phase_dir", offsetof(Head, phase_dir)},
+          {"slice_dir", offsetof(Head, slice_dir)}});
+  insert(head, counters, {{"idx", offsetof(Head, idx)}});
+
+  const hid_t record = H5Tcreate(H5T_COMPOUND, sizeof(StoredRecord));
+  insert(record, head, {{"head", offsetof(StoredRecord, head)}});
+  insert(record, Handle(H5Tvlen_create(H5T_NATIVE_FLOAT)),
+         {{"traj", offsetof(StoredRecord, trajectory)}, {"data", offsetof(StoredRecord, data)}});
+  return record;
+}
+
+bool has(const Head& head, Flag flag) {
+  return (head.flags >> (flag - 1U) & 1U) != 0;
+}
+
+Role role_of(const Head& head) {
+  // The first that applies: a dummy scan of a calibration line is a dummy.
+  constexpr std::array<std::pair<Flag, Role>, 10> roles{{
+      {Flag::ISMRMRD_ACQ_IS_NOISE_MEASUREMENT, Role::noise},
+      {Flag::ISMRMRD_ACQ_IS_DUMMYSCAN_DATA, Role::dummy},
+      {Flag::ISMRMRD_ACQ_IS_NAVIGATION_DATA, Role::navigator},
+      {Flag::ISMRMRD_ACQ_IS_PHASECORR_DATA, Role::phase_correction},
+      {Flag::ISMRMRD_ACQ_IS_PHASE_STABILIZATION_REFERENCE, Role::phase_correction},
+      {Flag::ISMRMRD_ACQ_IS_PHASE_STABILIZATION, Role::phase_correction},
+      {Flag::ISMRMRD_ACQ_IS_HPFEEDBACK_DATA, Role::feedback},
+      {Flag::ISMRMRD_ACQ_IS_RTFEEDBACK_DATA, Role::feedback},
+      {Flag::ISMRMRD_ACQ_IS_PARALLEL_CALIBRATION_AND_IMAGING, Role::calibration_and_imaging},
+      {Flag::ISMRMRD_ACQ_IS_PARALLEL_CALIBRATION, Role::calibration},
+  }};
+  for (const auto& [flag, role] : roles) {
+    if (has(head, flag)) return role;
+  }
+  return Role::imaging;
+}
+
+Record to_record(const StoredRecord& stored, Index number) {
+  const Head& head = stored.head;
+  Orientation placement;
+  for (int axis = 0; axis < 3; ++axis) {
+    placement.centre.at(axis) = head.position[axis];
+    placement.axes[0].at(axis) = head.read_dir[axis];
+    placement.axes[1].at(axis) = head.phase_dir[axis];
+    placement.axes[2].at(axis) = head.slice_dir[axis];
+  }
+  return {
+      .number = number,
+      .role = role_of(head),
+      .surface_coil = has(head, Flag::ISMRMRD_ACQ_IS_SURFACECOILCORRECTIONSCAN_DATA),
+      .reversed = has(head, Flag::ISMRMRD_ACQ_IS_REVERSE),
+      .compressed = has(head, Flag::ISMRMRD_ACQ_COMPRESSION1) || has(head, Flag::ISMRMRD_ACQ_COMPRESSION2) ||
+                    has(head, Flag::ISMRMRD_ACQ_COMPRESSION3) || has(head, Flag::ISMRMRD_ACQ_COMPRESSION4),
+      .samples = head.number_of_samples,
+      .coils = head.active_channels,
+      .discard_pre = head.discard_pre,
+      .discard_post = head.discard_post,
+      .centre_sample = head.center_sample,
+      .trajectory_columns = head.trajectory_dimensions,
+      .encoding = head.encoding_space_ref,
+      .step = {head.idx.kspace_encode_step_1, head.idx.kspace_encode_step_2},
+      .average = head.idx.average,
+      .frame = {head.idx.slice, head.idx.phase, head.idx.repetition, head.idx.set, head.idx.contrast},
+      .placement = placement,
+      .trajectory = {static_cast<const float*>(stored.trajectory.p), stored.trajectory.len},
+      .data = {static_cast<const float*>(stored.data.p), stored.data.len}};
+}
+
+std::string scan_group(const Hdf5File& file, const Path& path) {
+  const std::vector<std::string> groups = file.groups_with("xml");
+  if (std::ranges::count(groups, "dataset") > 0) return "dataset";
+  require<FileError>(groups.size() == 1,
+                     "{}: found {} groups with an ISMRMRD header; expected one, or one named 'dataset'",
+                     path.string(), groups.size());
+  return groups.front();
+}
+
+void read_contents(Contents& contents) {
+  const Hdf5File file(contents.path);
+  const std::string group = scan_group(file, contents.path);
+  contents.encodings = parse_encodings(file.read_string(group + "/xml"), contents.path);
+
+  require<FileError>(std::ranges::count(file.groups_with("data"), group) > 0, "{}: holds no acquisitions",
+                     contents.path.string());
+  const Index count = file.length(group + "/data");
+  constexpr Index least_record_bytes = 16;  // one entry of HDF5's heap, which is never compressed
+  const auto file_bytes = static_cast<Index>(std::filesystem::file_size(contents.path));
+  require<FileError>(count <= file_bytes / least_record_bytes,
+                     "{}: claims {} acquisitions, but has only {} bytes", contents.path.string(), count,
+                     file_bytes);
+  const auto arena = std::make_shared<std::pmr::monotonic_buffer_resource>(file_bytes);
+  std::vector<StoredRecord> stored(count);
+  file.read(group + "/data", Handle(stored_record_type()), stored.data(), *arena);
+  contents.memory = arena;
+  contents.records.reserve(count);
+  for (Index number = 0; number < count; ++number)
+    contents.records.push_back(to_record(stored[number], number));
+}
+
+}  // namespace
+}  // namespace lanewise::io::ismrmrd
+
+[[gnu::visibility("default")]] void lanewise_read_ismrmrd(lanewise::io::ismrmrd::Contents& contents) {
+  lanewise::io::ismrmrd::read_contents(contents);
+}

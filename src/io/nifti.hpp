@@ -1,0 +1,10 @@
+#pragma once
+
+#include "io/file.hpp"
+#include "io/magnitudes.hpp"
+
+namespace lanewise::io {
+
+void write_nifti(const Magnitudes& image, const Geometry& geometry, bool compressed, PendingFile& file);
+
+}  // namespace lanewise::io

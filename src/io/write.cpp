@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <deque>
+
+#include "core/require.hpp"
+#include "io/cfl.hpp"
+#include "io/nifti.hpp"
+#include "io/npy.hpp"
+#include "io/png.hpp"
+#include "lanewise/io.hpp"
+
+namespace lanewise::io {
+namespace {
+
+void write_pending(const Output& output, std::deque<PendingFile>& pending, const Execution& execution) {
+  const Format format = output_format(output.path);
+  const std::vector<Path> paths = files_of(output.path, format);
+  PendingFile& file = pending.emplace_back(paths.front());
+  if (format == Format::npy) {
+    write_npy(output, file, execution);
+  } else if (format == Format::cfl) {
+    write_cfl(to_cfl_array(output, execution), file, pending.emplace_back(paths.back()));
+  } else if (const Magnitudes image(to_cfl_array(output, execution)); format == Format::png) {
+    write_png(image, output.layout.geometry, file);
+  } else {
+    write_nifti(image, output.layout.geometry, format == Format::nifti_gz, file);
+  }
+}
+
+}  // namespace
+
+void check_output_name(const Path& path) {
+  output_format(path);
+}
+
+void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
+  std::vector<Path> targets;
+  for (const Path& output : outputs) {
+    for (const Path& file : files_of(output, output_format(output))) {
+      const Path target = writable_target(file);
+      require<FileError>(std::ranges::count(targets, target) == 0, "{}: is named as an output twice",
+                         file.string());
+      targets.push_back(target);
+    }
+  }
+  for (const Path& input : inputs) {
+    for (const Path& file : files_of(input, input_format(input))) {
+      for (const Path& target : targets) {
+        std::error_code absent;
+        require<FileError>(!std::filesystem::equivalent(file, target, absent),
+                           "{}: is an input, and an output would overwrite it", file.string());
+      }
+    }
+  }
+}
+
+void write(const std::vector<Output>& outputs, const Execution& execution) {
+  std::vector<Path> paths(outputs.size());
+  std::ranges::transform(outputs, paths.begin(), &Output::path);
+  check_outputs(paths);
+  std::deque<PendingFile> pending;
+  for (Index done = 0; const Output& output : outputs) {
+    write_pending(output, pending, execution);
+    if (execution.progress)
+      execution.progress({.stage = "writing", .done = ++done, .total = std::ssize(outputs)});
+  }
+  for (PendingFile& file : pending) file.close();
+  for (PendingFile& file : pending) file.commit();
+}
+
+}  // namespace lanewise::io
