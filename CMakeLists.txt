@@ -3,6 +3,7 @@ project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(LANEWISE_TESTS "Build the tests, examples and benchmarks" OFF)
+option(LANEWISE_PYTHON "Build the Python module where nanobind is found" OFF)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -12,7 +13,13 @@ include(LaneTargets)
 
 add_subdirectory(src)
 
+if(LANEWISE_PYTHON)
+  add_subdirectory(python)
+endif()
+
 if(LANEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(Install)

@@ -1,0 +1,18 @@
+"""MRI reconstruction on SIMD CPUs and CUDA, for NumPy, PyTorch, CuPy and JAX arrays."""
+
+from . import _core, mri
+from ._core import DeviceError, FileError
+from ._devices import DeviceInfo, devices, release_cached_memory
+from ._operators import Nufft
+
+__version__: str = _core.version
+
+__all__ = [
+    "DeviceError",
+    "DeviceInfo",
+    "FileError",
+    "Nufft",
+    "devices",
+    "mri",
+    "release_cached_memory",
+]

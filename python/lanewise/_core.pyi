@@ -1,0 +1,102 @@
+"""The extension module. A device is a GPU's index, or -1 for the CPU."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeAlias, type_check_only
+
+# address, shape, strides in elements, device
+View: TypeAlias = tuple[int, tuple[int, ...], Sequence[int], int]
+# device, threads, stream, progress
+Execution: TypeAlias = tuple[int | None, int, int, Callable[[str, int, int], object] | None]
+
+@type_check_only
+class Exporter(Protocol):
+    def __dlpack__(self) -> object: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+version: str
+
+class FileError(OSError, ValueError): ...
+class DeviceError(RuntimeError): ...
+
+def devices() -> list[tuple[int, str, int]]: ...
+def parse_device(name: str, /) -> int | None: ...
+def device_name(device: int, /) -> str: ...
+def release_cached_memory() -> None: ...
+def allocate_complex(shape: Sequence[int], device: int, /) -> tuple[Exporter, int]: ...
+def allocate_real(shape: Sequence[int], device: int, /) -> tuple[Exporter, int]: ...
+def synchronize(device: int, stream: int, /) -> None: ...
+
+@type_check_only
+class _Operator:
+    def forward(self, image: View, samples: View, execution: Execution, /) -> None: ...
+    def adjoint(self, samples: View, image: View, execution: Execution, /) -> None: ...
+    def normal(self, image: View, result: View, execution: Execution, /) -> None: ...
+    @property
+    def image_shape(self) -> list[int]: ...
+    @property
+    def sample_shape(self) -> list[int]: ...
+    @property
+    def device(self) -> int: ...
+
+class Nufft(_Operator):
+    def __init__(
+        self,
+        traj: View,
+        shape: Sequence[int],
+        tol: float,
+        units: str,
+        fov: Sequence[float],
+        execution: Execution,
+        /,
+    ) -> None: ...
+    def density_compensation(self, weights: View, execution: Execution, /) -> None: ...
+
+class Sense(_Operator):
+    def __init__(
+        self, traj: View, maps: View, tol: float, units: str, fov: Sequence[float], execution: Execution, /
+    ) -> None: ...
+
+class Scan:
+    def __init__(
+        self,
+        kspace: View,
+        traj: View | None,
+        units: str,
+        fov: Sequence[float],
+        shape: Sequence[int],
+        calibration: View | None,
+        /,
+    ) -> None: ...
+
+def estimate_maps(
+    scan: Scan,
+    calibration_size: int,
+    kernel_size: int | None,
+    threshold: float,
+    crop: float,
+    execution: Execution,
+    /,
+) -> Exporter: ...
+def reconstruct(
+    scan: Scan,
+    gridding: bool,
+    maps: View | None,
+    lam: float | None,
+    iterations: int | None,
+    tol: float | None,
+    precondition: bool,
+    execution: Execution,
+    /,
+) -> tuple[Exporter, Exporter | None, float, list[float], bool, int]: ...
+def simulate(
+    shape: Sequence[int],
+    sampling: str,
+    coils: int,
+    shots: int | None,
+    acceleration: int,
+    calibration_size: int,
+    noise: float,
+    seed: int,
+    execution: Execution,
+    /,
+) -> tuple[Exporter, Exporter | None, Exporter, Exporter]: ...

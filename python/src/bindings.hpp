@@ -1,0 +1,10 @@
+#pragma once
+
+#include "casters.hpp"
+
+namespace lanewise::python {
+
+void bind_operators(nb::module_& module);
+void bind_mri(nb::module_& module);
+
+}  // namespace lanewise::python

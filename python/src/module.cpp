@@ -1,0 +1,63 @@
+#include "bindings.hpp"
+#include "core/context.hpp"
+#include "lanewise/error.hpp"
+#include "lanewise/version.hpp"
+
+namespace lanewise::python {
+namespace {
+
+void bind_errors(nb::module_& module) {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InvalidArgument& error) {
+      PyErr_SetString(PyExc_ValueError, error.what());
+    } catch (const OutOfMemory& error) {
+      PyErr_SetString(PyExc_MemoryError, error.what());
+    }
+  });
+  const nb::tuple bad_file = nb::make_tuple(nb::handle(PyExc_OSError), nb::handle(PyExc_ValueError));
+  nb::exception<FileError>(module, "FileError", bad_file).doc() =
+      "A file cannot be read, understood or written.";
+  nb::exception<DeviceError>(module, "DeviceError", PyExc_RuntimeError).doc() =
+      "The device asked for is absent, or it failed.";
+}
+
+auto list_devices() {
+  std::vector<std::tuple<Device, std::string, Index>> rows;
+  for (const DeviceInfo& info : devices()) rows.emplace_back(info.device, info.name, info.memory_bytes);
+  return rows;
+}
+
+template <class T>
+auto allocate(const Shape& shape, Device device) {
+  Array<T> array(shape, device);
+  const auto address = std::bit_cast<std::uintptr_t>(array.data());
+  return std::tuple(std::move(array), address);
+}
+
+void synchronize(Device device, std::uintptr_t stream) {
+  const Execution execution{.stream = std::bit_cast<void*>(stream)};
+  Context(execution, device).synchronize();
+}
+
+void bind_devices(nb::module_& module) {
+  module.def("devices", &list_devices, WithoutGil());
+  module.def("parse_device", &parse_device);
+  module.def("device_name", [](Device device) { return to_string(device); });
+  module.def("release_cached_memory", &release_cached_memory, WithoutGil());
+  module.def("allocate_complex", &allocate<Complex64>, WithoutGil());
+  module.def("allocate_real", &allocate<float>, WithoutGil());
+  module.def("synchronize", &synchronize, WithoutGil());
+}
+
+}  // namespace
+}  // namespace lanewise::python
+
+NB_MODULE(_core, module) {
+  module.attr("version") = lanewise::version();
+  lanewise::python::bind_errors(module);
+  lanewise::python::bind_devices(module);
+  lanewise::python::bind_operators(module);
+  lanewise::python::bind_mri(module);
+}

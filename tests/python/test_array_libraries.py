@@ -1,0 +1,179 @@
+"""PyTorch, CuPy and JAX arrays. Each test skips where its library or a GPU is absent."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from direct_sums import fourier_matrix, random_complex, random_trajectory, relative_error
+
+import lanewise as lw
+
+# JAX would otherwise take most of the GPU's memory from the other libraries.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+SHAPE = (12, 9)
+TRAJ = random_trajectory((7, 30), SHAPE)
+MATRIX = fourier_matrix(TRAJ, SHAPE)
+IMAGE = random_complex(SHAPE)
+SAMPLES = MATRIX @ IMAGE.ravel()
+
+
+def need_gpu():
+    if len(lw.devices()) < 2:
+        pytest.skip("no GPU")
+
+
+class Kind(NamedTuple):
+    make: Callable
+    to_numpy: Callable
+    place: Callable
+
+    def check(self, result, like):
+        assert type(result) is type(like)
+        assert self.place(result) == self.place(like)
+        return self.to_numpy(result)
+
+
+@pytest.fixture(params=["torch-cpu", "torch-cuda", "cupy-cuda", "jax-cpu", "jax-cuda"])
+def kind(request):
+    name, device = request.param.split("-")
+    if device == "cuda":
+        need_gpu()
+    module = pytest.importorskip(name)
+    if name == "torch":
+        return Kind(lambda a: module.tensor(a, device=device), lambda a: a.cpu().numpy(), lambda a: a.device)
+    if name == "cupy":
+        return Kind(module.asarray, module.asnumpy, lambda a: a.device.id)
+    try:
+        target = module.devices(device)[0]
+    except RuntimeError:
+        pytest.skip(f"JAX has no {device} back end")
+    return Kind(lambda a: module.device_put(a, target), np.asarray, lambda a: a.devices())
+
+
+@pytest.fixture(params=["auto", "cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        need_gpu()
+    return request.param
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def cupy():
+    need_gpu()
+    return pytest.importorskip("cupy")
+
+
+def test_operators_return_the_callers_kind(kind, device):
+    op = lw.Nufft(kind.make(TRAJ), SHAPE, device=device)
+    x = kind.make(IMAGE)
+    y = op.forward(x)
+    assert relative_error(kind.check(y, x), SAMPLES) < 1e-4
+    assert relative_error(kind.check(op.adjoint(y), x), MATRIX.conj().T @ SAMPLES) < 2e-4
+    assert relative_error(kind.check(op.normal(x), x), MATRIX.conj().T @ SAMPLES) < 2e-4
+    weights = lw.Nufft(TRAJ, SHAPE).density_compensation()
+    assert relative_error(kind.check(op.density_compensation(), x), weights) < 1e-3
+
+
+def test_reconstruction_returns_the_callers_kind(kind, device):
+    scan = lw.mri.simulate((48, 48), coils=4)
+    expected = lw.mri.reconstruct(scan.kspace, scan.traj, iterations=8, device="cpu")
+    kspace = kind.make(scan.kspace)
+    r = lw.mri.reconstruct(kspace, kind.make(scan.traj), iterations=8, device=device)
+    assert relative_error(abs(kind.check(r.image, kspace)), abs(expected.image)) < 2e-2
+    assert kind.check(r.maps, kspace).shape == (4, 48, 48)
+
+
+def test_kinds_can_be_mixed(kind):
+    x = kind.make(IMAGE)
+    assert relative_error(kind.check(lw.Nufft(TRAJ, SHAPE).forward(x), x), SAMPLES) < 1e-4
+    from_numpy = lw.Nufft(kind.make(TRAJ), SHAPE).forward(IMAGE)
+    assert isinstance(from_numpy, np.ndarray)
+    assert relative_error(from_numpy, SAMPLES) < 1e-4
+
+
+def test_views_and_other_dtypes(kind):
+    op = lw.Nufft(kind.make(TRAJ.astype(np.complex64)), SHAPE)
+    transposed = kind.make(IMAGE.T.repeat(2, axis=0))[1::2].T
+    assert relative_error(kind.to_numpy(op.forward(transposed)), SAMPLES) < 1e-4
+    real = kind.make(IMAGE).real
+    assert relative_error(kind.to_numpy(op.forward(real)), MATRIX @ IMAGE.real.ravel()) < 1e-4
+    with pytest.raises(ValueError, match="imaginary part"):
+        lw.Nufft(kind.make((TRAJ + 1j).astype(np.complex64)), SHAPE)
+
+
+def test_torch_lazy_bits_and_gradients(torch):
+    op = lw.Nufft(TRAJ, SHAPE)
+    conjugated = torch.tensor(IMAGE.conj()).conj()
+    assert conjugated.is_conj()
+    assert relative_error(op.forward(conjugated).numpy(), SAMPLES) < 1e-4
+
+    negated = torch.tensor((-1j * TRAJ).astype(np.complex64)).conj().imag
+    assert negated.is_neg()
+    assert relative_error(lw.Nufft(negated, SHAPE).forward(IMAGE), SAMPLES) < 1e-4
+
+    result = op.forward(torch.nn.Parameter(torch.tensor(IMAGE)))
+    assert not result.requires_grad
+    assert relative_error(result.numpy(), SAMPLES) < 1e-4
+
+
+def test_cupy_negative_strides(cupy):
+    flipped = cupy.asarray(IMAGE[::-1, ::-1].copy())[::-1, ::-1]
+    assert relative_error(lw.Nufft(cupy.asarray(TRAJ), SHAPE).forward(flipped).get(), SAMPLES) < 1e-4
+
+
+def test_jax_tracers_are_refused():
+    jax = pytest.importorskip("jax")
+    with pytest.raises(ValueError, match="pure_callback"):
+        jax.jit(lw.Nufft(TRAJ, SHAPE).forward)(IMAGE)
+
+
+def test_work_is_queued_on_torchs_stream(torch):
+    need_gpu()
+    op = lw.Nufft(TRAJ, SHAPE, device="cuda")
+    source = torch.tensor(IMAGE, device="cuda")
+    x = torch.zeros_like(source)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        op.forward(x)  # loading kernels and first allocations wait for the whole device
+        torch.cuda.synchronize()
+        torch.cuda._sleep(500_000_000)
+        x.copy_(source)
+        result = op.forward(x).cpu()
+    assert relative_error(result.numpy(), SAMPLES) < 1e-4
+
+
+def delayed_copy(cupy, source):
+    """An array that holds zeros until the current stream has idled for a while."""
+    code = 'extern "C" __global__ void idle() { for (auto t = clock64(); clock64() - t < 500000000;) {} }'
+    target = cupy.zeros_like(source)
+    cupy.cuda.Device().synchronize()
+    cupy.RawKernel(code, "idle")((1,), (1,), ())
+    cupy.copyto(target, source)
+    return target
+
+
+def test_work_is_queued_on_cupys_stream(cupy, device):
+    op = lw.Nufft(cupy.asarray(TRAJ), SHAPE, device=device)
+    with cupy.cuda.Stream(non_blocking=True):
+        source = cupy.asarray(IMAGE)
+        op.forward(source * 0)
+        result = op.forward(delayed_copy(cupy, source)).get()
+    assert relative_error(result, SAMPLES) < 1e-4
+
+
+def test_inputs_on_different_streams_are_waited_for(cupy, torch):
+    scan = lw.mri.simulate((32, 32), coils=4)
+    options = {"iterations": 5, "device": "cuda"}
+    expected = lw.mri.reconstruct(scan.kspace, scan.traj, maps=scan.maps, **options).image
+    with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):
+        kspace = torch.tensor(scan.kspace, device="cuda")
+        maps = delayed_copy(cupy, cupy.asarray(scan.maps))
+        image = lw.mri.reconstruct(kspace, scan.traj, maps=maps, **options).image.cpu()
+    assert relative_error(image.numpy(), expected) < 1e-3
