@@ -1,0 +1,24 @@
+# Sourced by the other scripts, which then work from the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+preset=${LANEWISE_PRESET:-dev}
+build=build/$preset
+venv=$PWD/.venv
+# Lets build folders and clones share compiled objects.
+export CCACHE_BASEDIR=$PWD
+
+say() {
+  echo "== $*" >&2
+}
+
+# Builds the named targets, or all of them.
+build_targets() {
+  cmake --preset "$preset" > /dev/null
+  cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"}
+}
+
+# Prints a variable of the build's CMake cache.
+cached() {
+  sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"
+}
