@@ -68,7 +68,8 @@ class Call:
     def optional_complex(self, value: Array | None, name: str) -> View | None:
         return None if value is None else self.complex(value, name)
 
-    def trajectory(self, value: Array) -> View:
+    def real(self, value: Array) -> View:
+        """Of the real arguments, only a trajectory may arrive with a complex dtype."""
         library = library_of(value)
         array = library.accept(value, "traj")
         if library.is_complex(array):

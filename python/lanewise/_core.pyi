@@ -1,10 +1,12 @@
 """The extension module. A device is a GPU's index, or -1 for the CPU."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias, type_check_only
+from os import PathLike
+from typing import Any, Protocol, TypeAlias, type_check_only
 
 # address, shape, strides in elements, device
 View: TypeAlias = tuple[int, tuple[int, ...], Sequence[int], int]
+_Path: TypeAlias = str | PathLike[str]
 # device, threads, stream, progress
 Execution: TypeAlias = tuple[int | None, int, int, Callable[[str, int, int], object] | None]
 
@@ -69,7 +71,7 @@ class Scan:
     ) -> None: ...
 
 def estimate_maps(
-    scan: Scan,
+    scan: Scan | Dataset,
     calibration_size: int,
     kernel_size: int | None,
     threshold: float,
@@ -78,7 +80,7 @@ def estimate_maps(
     /,
 ) -> Exporter: ...
 def reconstruct(
-    scan: Scan,
+    scan: Scan | Dataset,
     gridding: bool,
     maps: View | None,
     lam: float | None,
@@ -87,7 +89,7 @@ def reconstruct(
     precondition: bool,
     execution: Execution,
     /,
-) -> tuple[Exporter, Exporter | None, float, list[float], bool, int]: ...
+) -> tuple[Exporter, Exporter | None, float, list[float], bool, int, Layout | None]: ...
 def simulate(
     shape: Sequence[int],
     sampling: str,
@@ -100,3 +102,31 @@ def simulate(
     execution: Execution,
     /,
 ) -> tuple[Exporter, Exporter | None, Exporter, Exporter]: ...
+
+class Layout: ...
+
+class Dataset:
+    def frames(self) -> list[tuple[Any, Any, list[int], Any, str, list[float], Any]]: ...
+    @property
+    def stack(self) -> list[int]: ...
+    @property
+    def notes(self) -> list[str]: ...
+
+def read_dataset(
+    kspace: _Path,
+    traj: _Path | None,
+    maps: _Path | None,
+    units: str | None,
+    fov: Sequence[float],
+    shape: Sequence[int],
+    /,
+) -> Dataset: ...
+def read_array(path: _Path, content: str, /) -> Exporter: ...
+def read_trajectory(path: _Path, /) -> Exporter: ...
+def write_complex(
+    path: _Path, values: View, content: str, layout: Layout | None, execution: Execution, /
+) -> None: ...
+def write_real(
+    path: _Path, values: View, content: str, layout: Layout | None, execution: Execution, /
+) -> None: ...
+def describe(path: _Path, /) -> list[tuple[str, str]]: ...

@@ -109,7 +109,7 @@ class Nufft(_Operator):
     ) -> None:
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
-            points = call.trajectory(traj)
+            points = call.real(traj)
             plan = _core.Nufft(points, as_shape(shape), tol, traj_units, as_lengths(fov), call.execution())
         super().__init__(plan, threads)
         self._traj_library = library_of(traj)
@@ -146,6 +146,6 @@ class Sense(_Operator):
     ) -> None:
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
-            points, coils = call.trajectory(traj), call.complex(maps, "maps")
+            points, coils = call.real(traj), call.complex(maps, "maps")
             plan = _core.Sense(points, coils, tol, traj_units, as_lengths(fov), call.execution())
         super().__init__(plan, threads)

@@ -17,6 +17,7 @@ from . import _core
 from ._call import Call, FieldOfView, Progress, as_lengths, as_shape, parse_device
 from ._libraries import NUMPY, Array, library_of
 from ._operators import Sense
+from .io import Dataset, Layout
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,11 +31,12 @@ class Reconstruction:
 
     Attributes:
         image: complex64.
-        maps: The caller's maps if they were given, or else the estimated ones. None if gridding needed none.
+        maps: The `maps` argument, or else the estimated maps. None if there was no need to estimate any.
         lam: The λ that was used.
         residuals: ‖Aᴴy − (AᴴA + λI) x‖ / ‖Aᴴy‖ after each iteration.
         converged: False only if `tol` was given and not reached.
         device: Where the work ran.
+        layout: For `lanewise.io.write`, if the scan was a dataset.
     """
 
     image: Array
@@ -43,6 +45,7 @@ class Reconstruction:
     residuals: NDArray[np.float64]
     converged: bool
     device: str
+    layout: Layout | None
 
     @property
     def iterations(self) -> int:
@@ -69,16 +72,22 @@ class Simulation:
 
 def _borrow_scan(
     call: Call,
-    kspace: Array,
+    kspace: Array | Dataset,
     traj: Array | None,
     shape: Sequence[int] | None,
     traj_units: str,
     fov: FieldOfView,
     calibration: Array | None,
-) -> _core.Scan:
+) -> _core.Scan | _core.Dataset:
+    if isinstance(kspace, Dataset):
+        if traj_units != "fov" or any(given is not None for given in (traj, shape, fov, calibration)):
+            raise ValueError(
+                "a dataset describes its own scan; give traj, shape, traj_units and fov to read_dataset"
+            )
+        return kspace._native
     return _core.Scan(
         call.complex(kspace, "kspace"),
-        None if traj is None else call.trajectory(traj),
+        None if traj is None else call.real(traj),
         traj_units,
         as_lengths(fov),
         as_shape(shape),
@@ -87,7 +96,7 @@ def _borrow_scan(
 
 
 def reconstruct(
-    kspace: Array,
+    kspace: Array | Dataset,
     traj: Array | None = None,
     shape: Sequence[int] | None = None,
     maps: Array | None = None,
@@ -109,6 +118,7 @@ def reconstruct(
 
     Args:
         kspace: (coil, *samples), or in any other axis order that matches `traj` in only one way.
+            Or a `lanewise.io.Dataset`, whose frames are each reconstructed, cropped and stacked.
         traj: (*samples, d). None: `kspace` is Cartesian, centred at ⌊N/2⌋, and zero where unsampled.
         shape: The image's size. By default that of the maps, or else twice the largest |k|.
         maps: (coil, *shape). By default estimated by ESPIRiT.
@@ -133,7 +143,7 @@ def reconstruct(
     with Call(parse_device(device), threads, progress) as call:
         scan = _borrow_scan(call, kspace, traj, shape, traj_units, fov, calibration)
         given = call.optional_complex(maps, "maps")
-        image, estimated, used_lam, residuals, converged, ran_on = _core.reconstruct(
+        image, estimated, used_lam, residuals, converged, ran_on, layout = _core.reconstruct(
             scan, method == "gridding", given, lam, iterations, tol, bool(precondition), call.execution()
         )
     if not converged:
@@ -147,11 +157,12 @@ def reconstruct(
         residuals=np.array(residuals),
         converged=converged,
         device=_core.device_name(ran_on),
+        layout=layout,
     )
 
 
 def estimate_maps(
-    kspace: Array,
+    kspace: Array | Dataset,
     traj: Array | None = None,
     shape: Sequence[int] | None = None,
     *,

@@ -59,5 +59,6 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_errors(module);
   lanewise::python::bind_devices(module);
   lanewise::python::bind_operators(module);
+  lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
 }

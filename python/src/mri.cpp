@@ -1,6 +1,7 @@
 #include "lanewise/mri.hpp"
 
 #include "bindings.hpp"
+#include "lanewise/io.hpp"
 #include "lanewise/simulate.hpp"
 
 namespace lanewise::python {
@@ -19,29 +20,30 @@ void make_scan(mri::Scan* self, const ComplexView& kspace, const std::optional<V
                        .calibration = calibration};
 }
 
-Array<Complex64> estimate_maps(const mri::Scan& scan, int calibration_size, std::optional<int> kernel_size,
-                               double threshold, double crop, const Execution& execution) {
-  return mri::estimate_maps(scan,
-                            {.calibration_size = calibration_size,
-                             .kernel_size = kernel_size,
-                             .threshold = threshold,
-                             .crop = crop},
-                            execution);
+/// `Source` is a scan or a dataset, and its namespace holds the function that is called.
+template <class Source>
+Array<Complex64> maps_of(const Source& source, int calibration_size, std::optional<int> kernel_size,
+                         double threshold, double crop, const Execution& execution) {
+  const mri::EspiritOptions options{
+      .calibration_size = calibration_size, .kernel_size = kernel_size, .threshold = threshold, .crop = crop};
+  return estimate_maps(source, options, execution);
 }
 
-auto reconstruct(const mri::Scan& scan, bool gridding, const std::optional<ComplexView>& maps,
-                 std::optional<double> lambda, std::optional<int> iterations, std::optional<double> tolerance,
-                 bool precondition, const Execution& execution) {
-  mri::Reconstruction result = mri::reconstruct(scan,
-                                                {.method = gridding ? mri::Method::gridding : mri::Method::cg,
-                                                 .maps = maps,
-                                                 .lambda = lambda,
-                                                 .iterations = iterations,
-                                                 .tolerance = tolerance,
-                                                 .precondition = precondition},
-                                                execution);
+template <class Source>
+auto reconstruction_of(const Source& source, bool gridding, const std::optional<ComplexView>& maps,
+                       std::optional<double> lambda, std::optional<int> iterations,
+                       std::optional<double> tolerance, bool precondition, const Execution& execution) {
+  const mri::ReconstructionOptions options{.method = gridding ? mri::Method::gridding : mri::Method::cg,
+                                           .maps = maps,
+                                           .lambda = lambda,
+                                           .iterations = iterations,
+                                           .tolerance = tolerance,
+                                           .precondition = precondition};
+  auto result = reconstruct(source, options, execution);
+  std::optional<io::Layout> layout;
+  if constexpr (std::same_as<Source, io::Dataset>) layout = result.layout;
   return std::tuple(std::move(result.image), std::move(result.maps), result.lambda,
-                    std::move(result.residuals), result.converged, result.device);
+                    std::move(result.residuals), result.converged, result.device, std::move(layout));
 }
 
 auto simulate(const Shape& shape, std::string_view sampling, Index coils, std::optional<Index> shots,
@@ -64,8 +66,10 @@ auto simulate(const Shape& shape, std::string_view sampling, Index coils, std::o
 
 void bind_mri(nb::module_& module) {
   nb::class_<mri::Scan>(module, "Scan").def("__init__", &make_scan);
-  module.def("estimate_maps", &estimate_maps, WithoutGil());
-  module.def("reconstruct", &reconstruct, WithoutGil());
+  module.def("estimate_maps", &maps_of<mri::Scan>, WithoutGil());
+  module.def("estimate_maps", &maps_of<io::Dataset>, WithoutGil());
+  module.def("reconstruct", &reconstruction_of<mri::Scan>, WithoutGil());
+  module.def("reconstruct", &reconstruction_of<io::Dataset>, WithoutGil());
   module.def("simulate", &simulate, WithoutGil());
 }
 
