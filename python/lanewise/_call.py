@@ -54,7 +54,12 @@ class Call:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._must_wait and self._queue:
+        if self._must_wait:
+            self.wait()
+
+    def wait(self) -> None:
+        """Waits for the work queued so far."""
+        if self._queue:
             _core.synchronize(*self._queue)
 
     def wait_on_exit(self) -> None:

@@ -108,11 +108,13 @@ def write(path: Path, array: Array, content: str = "image", *, layout: Layout | 
     """
     library = library_of(array)
     array = library.accept(array, "array")
+    is_real = content == "trajectory" or not library.is_complex(array)
     with Call(None, None) as call:
-        if content != "trajectory" and library.is_complex(array):
-            _core.write_complex(path, call.complex(array, "array"), content, layout, call.execution())
-        else:
-            _core.write_real(path, call.real(array), content, layout, call.execution())
+        values = call.real(array) if is_real else call.complex(array, "array")
+        call.wait()
+        (_core.write_real if is_real else _core.write_complex)(
+            path, values, content, layout, call.execution()
+        )
 
 
 def describe(path: Path) -> list[tuple[str, str]]:

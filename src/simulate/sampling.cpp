@@ -33,13 +33,13 @@ double spiral_turns(const SimulationOptions& options) {
 template <class Curve>
 void trace(const SimulationOptions& options, Array<float>& trajectory, const Curve& point) {
   const Shape& shape = trajectory.shape();
-  float* next = trajectory.data();
+  Index next = 0;
   for (Index shot = 0; shot < shape[0]; ++shot) {
     const auto readout = point(shot);
     for (Index sample = 0; sample < shape[1]; ++sample) {
       const Direction k = readout(static_cast<double>(sample) / static_cast<double>(shape[1]));
       for (Index axis = 0; axis < shape[2]; ++axis)
-        *next++ = static_cast<float>(k.at(axis) * static_cast<double>(options.shape[axis]) / 2);
+        trajectory.data()[next++] = static_cast<float>(k.at(axis) * static_cast<double>(options.shape[axis]) / 2);
     }
   }
 }
