@@ -18,6 +18,10 @@ if(NOT HIGHWAY_INCLUDE_DIR)
   message(FATAL_ERROR "Lanewise needs Highway: install libhwy-dev, or run scripts/setup.")
 endif()
 
+if(NOT LANEWISE_FILES)
+  return()
+endif()
+
 lanewise_require(CLI11 libcli11-dev CONFIG)
 lanewise_require(ZLIB zlib1g-dev)
 lanewise_require(PNG libpng-dev)

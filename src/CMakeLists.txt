@@ -9,6 +9,9 @@ file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp
 if(LANEWISE_WITH_CUDA)
   list(REMOVE_ITEM sources core/gpu_absent.cpp)
 endif()
+if(NOT LANEWISE_FILES)
+  list(FILTER sources EXCLUDE REGEX "^io/")
+endif()
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 lanewise_compile_for_targets(objects ${sources})
 
@@ -23,6 +26,10 @@ endif()
 target_link_options(lanewise PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic-functions)
 set_target_properties(lanewise PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+if(NOT LANEWISE_FILES)
+  return()
+endif()
 
 target_include_directories(lanewise_plain SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(lanewise_plain PRIVATE PNG::PNG ZLIB::ZLIB)

@@ -1,6 +1,9 @@
 lanewise_require(GTest "libgtest-dev libgmock-dev" CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+if(NOT LANEWISE_FILES)
+  list(FILTER sources EXCLUDE REGEX "/tests/io/")
+endif()
 add_executable(lanewise_tests ${sources})
 target_include_directories(lanewise_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lanewise_tests PRIVATE lanewise lanewise_internal GTest::gmock GTest::gtest_main)

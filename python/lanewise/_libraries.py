@@ -24,13 +24,6 @@ CPU = -1
 DEFAULT_STREAM = 0
 
 
-def _row_major_view(address: int, shape: tuple[int, ...], device: int) -> View:
-    strides = [1] * len(shape)
-    for axis in reversed(range(1, len(shape))):
-        strides[axis - 1] = strides[axis] * shape[axis]
-    return address, shape, strides, device
-
-
 class Library:
     """NumPy, which also reads lists and whatever else no other library claims."""
 
@@ -145,14 +138,12 @@ class _Jax(Library):
         return value
 
     def view(self, array: Array) -> View:
-        (device,) = array.block_until_ready().devices()
-        index = CPU if device.platform == "cpu" else device.local_hardware_id
-        return _row_major_view(array.unsafe_buffer_pointer(), array.shape, index)
+        return _core.view_of(array.block_until_ready())
 
     def empty(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> tuple[Array, View]:
         allocate = _core.allocate_complex if dtype == "complex64" else _core.allocate_real
-        exporter, address = allocate(shape, device)
-        return exporter, _row_major_view(address, shape, device)
+        exporter = allocate(shape, device)
+        return exporter, _core.view_of(exporter)
 
     def finish(self, room: Array) -> Array:
         return self.adopt(room)

@@ -30,10 +30,17 @@ auto list_devices() {
 }
 
 template <class T>
-auto allocate(const Shape& shape, Device device) {
-  Array<T> array(shape, device);
-  const auto address = std::bit_cast<std::uintptr_t>(array.data());
-  return std::tuple(std::move(array), address);
+Array<T> allocate(const Shape& shape, Device device) {
+  return Array<T>(shape, device);
+}
+
+/// Where a DLPack exporter keeps its elements, as the tuple that a `View` is read from.
+auto view_of(const nb::ndarray<nb::ro>& array) {
+  const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  const Shape strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  const bool on_gpu = array.device_type() == nb::device::cuda::value;
+  return std::tuple(std::bit_cast<std::uintptr_t>(array.data()), nb::tuple(nb::cast(shape)), strides,
+                    on_gpu ? Device::cuda(array.device_id()) : Device::cpu());
 }
 
 void synchronize(Device device, std::uintptr_t stream) {
@@ -48,6 +55,7 @@ void bind_devices(nb::module_& module) {
   module.def("release_cached_memory", &release_cached_memory, WithoutGil());
   module.def("allocate_complex", &allocate<Complex64>, WithoutGil());
   module.def("allocate_real", &allocate<float>, WithoutGil());
+  module.def("view_of", &view_of);
   module.def("synchronize", &synchronize, WithoutGil());
 }
 
