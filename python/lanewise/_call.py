@@ -22,6 +22,14 @@ def parse_device(device: object) -> int | None:
     return _core.parse_device("auto" if device is None else str(device))
 
 
+def require_numbers(kind: type[int] | type[float], /, **arguments: object) -> None:
+    """Names an argument that the extension would refuse with no more than a list of signatures."""
+    conversion, expected = ("__index__", "a whole number") if kind is int else ("__float__", "a number")
+    for name, value in arguments.items():
+        if value is not None and not hasattr(value, conversion):
+            raise ValueError(f"{name} is {value!r}; expected {expected}")
+
+
 def as_shape(shape: Sequence[int] | None) -> list[int]:
     try:
         return [] if shape is None else [operator.index(length) for length in shape]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device
+from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device, require_numbers
 from ._libraries import Array, library_of
 
 if TYPE_CHECKING:
@@ -107,6 +107,7 @@ class Nufft(_Operator):
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
+        require_numbers(float, tol=tol)
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
             points = call.real(traj)
@@ -144,6 +145,7 @@ class Sense(_Operator):
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
+        require_numbers(float, tol=tol)
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
             points, coils = call.real(traj), call.complex(maps, "maps")

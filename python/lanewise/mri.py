@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _core
-from ._call import Call, FieldOfView, Progress, as_lengths, as_shape, parse_device
+from ._call import Call, FieldOfView, Progress, as_lengths, as_shape, parse_device, require_numbers
 from ._libraries import NUMPY, Array, library_of
 from ._operators import Sense
 from .io import Dataset, Layout
@@ -140,6 +140,8 @@ def reconstruct(
         raise ValueError(f"reg is {reg!r}; expected 'l2'")
     if method not in ("cg", "gridding"):
         raise ValueError(f"method is {method!r}; expected 'cg' or 'gridding'")
+    require_numbers(int, iterations=iterations)
+    require_numbers(float, lam=lam, tol=tol)
     with Call(parse_device(device), threads, progress) as call:
         scan = _borrow_scan(call, kspace, traj, shape, traj_units, fov, calibration)
         given = call.optional_complex(maps, "maps")
@@ -187,6 +189,8 @@ def estimate_maps(
         threshold: Kernels whose squared singular value is below this share of the largest count as noise.
         crop: The maps are zero where their eigenvalue is below this.
     """
+    require_numbers(int, calibration_size=calibration_size, kernel_size=kernel_size)
+    require_numbers(float, threshold=threshold, crop=crop)
     with Call(parse_device(device), threads, progress) as call:
         scan = _borrow_scan(call, kspace, traj, shape, traj_units, fov, calibration)
         maps = _core.estimate_maps(scan, calibration_size, kernel_size, threshold, crop, call.execution())
@@ -222,6 +226,10 @@ def simulate(
         noise: The standard deviation of the Gaussian noise in each complex sample. The skull is 1.
         seed: Of the noise.
     """
+    require_numbers(
+        int, coils=coils, shots=shots, acceleration=acceleration, calibration_size=calibration_size, seed=seed
+    )
+    require_numbers(float, noise=noise)
     if seed < 0:
         raise ValueError(f"seed is {seed}; expected 0 or more")
     execution = Call(parse_device(device), threads, progress).execution()
