@@ -130,7 +130,7 @@ template <class T>
 Array<std::remove_const_t<T>> to_array(const View<T>& view, Device device = {},
                                        const Execution& execution = {}) {
   Array<std::remove_const_t<T>> result(view.shape, device);
-  copy(view, result.view(), execution);
+  lanewise::copy(view, result.view(), execution);
   return result;
 }
 

@@ -72,7 +72,7 @@ InstructionSet default_instruction_set() {
     std::string known;
     for (const InstructionSet set : sets) {
       if (to_string(set) == name) return set;
-      known += " " + to_string(set);
+      known.append(" ").append(to_string(set));
     }
     fail<DeviceError>("LANEWISE_ISA is '{}'; this CPU runs{}", name, known);
   }();

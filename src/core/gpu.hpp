@@ -32,6 +32,7 @@ void* allocate_mapped(Index bytes);
 void copy(void* to, const void* from, Index bytes, void* stream);
 void fill_zero(void* memory, Index bytes, void* stream);
 void synchronize(void* stream);
+bool try_synchronize(void* stream) noexcept;
 bool is_idle(void* stream);
 
 }  // namespace lanewise::gpu

@@ -26,6 +26,7 @@ void* allocate_mapped(Index /*bytes*/) { refuse(); }
 void copy(void* /*to*/, const void* /*from*/, Index /*bytes*/, void* /*stream*/) { refuse(); }
 void fill_zero(void* /*memory*/, Index /*bytes*/, void* /*stream*/) { refuse(); }
 void synchronize(void* /*stream*/) { refuse(); }
+bool try_synchronize(void* /*stream*/) noexcept { return false; }
 bool is_idle(void* /*stream*/) { refuse(); }
 // clang-format on
 

@@ -160,6 +160,10 @@ void synchronize(void* stream) {
   check(cudaStreamSynchronize(as_stream(stream)));
 }
 
+bool try_synchronize(void* stream) noexcept {
+  return cudaStreamSynchronize(as_stream(stream)) == cudaSuccess;
+}
+
 bool is_idle(void* stream) {
   const cudaError_t status = cudaStreamQuery(as_stream(stream));
   if (status == cudaErrorNotReady) return false;

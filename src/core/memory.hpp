@@ -47,9 +47,10 @@ class Buffer {
   [[nodiscard]] const std::shared_ptr<void>& memory() const { return memory_; }
 
   /// Waits for the work queued so far.
-  [[nodiscard]] std::vector<T> to_host(const Context& context) const {
-    std::vector<T> host(size_);
-    copy_bytes(context, host.data(), data(), size_ * element_bytes);
+  [[nodiscard]] std::vector<T> to_host(const Context& context) const { return to_host(context, size_); }
+  [[nodiscard]] std::vector<T> to_host(const Context& context, Index count) const {
+    std::vector<T> host(count);
+    copy_bytes(context, host.data(), data(), count * element_bytes);
     context.synchronize();
     return host;
   }

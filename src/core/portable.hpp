@@ -32,6 +32,15 @@ LANEWISE_INLINE constexpr T wrap(T value, std::type_identity_t<T> period) {
   return rest < 0 ? rest + period : rest;
 }
 
+/// Evenly spaced elements, no more than 2³¹ apart in all.
+template <class T>
+struct Strided {
+  T* first;
+  int stride;
+
+  LANEWISE_INLINE T& operator[](int i) const { return first[i * stride]; }
+};
+
 /// Calls `body` with the compile-time constant among `Values` that equals `value`.
 template <int... Values, class Body>
 LANEWISE_INLINE void with_constant(int value, Body&& body) {

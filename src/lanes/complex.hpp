@@ -7,6 +7,18 @@
 
 namespace lanewise {
 
+template <class V>
+struct ScalarOf {
+  using Type = V;
+};
+template <template <class> class Vector, class T>
+struct ScalarOf<Vector<T>> {
+  using Type = T;
+};
+/// The type in each lane of V.
+template <class V>
+using Scalar = typename ScalarOf<V>::Type;
+
 /// A complex number in each lane of V. Over a scalar it has the layout of std::complex, aligned so that a
 /// CUDA thread moves it in one access.
 template <class V>

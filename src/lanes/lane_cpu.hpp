@@ -40,10 +40,12 @@ struct Lane {
   LANEWISE_INLINE friend auto operator<(Lane a, Lane b) { return hn::Lt(a.raw, b.raw); }
   LANEWISE_INLINE friend auto operator<=(Lane a, Lane b) { return hn::Le(a.raw, b.raw); }
   LANEWISE_INLINE friend auto operator>(Lane a, Lane b) { return hn::Gt(a.raw, b.raw); }
+  LANEWISE_INLINE friend auto operator>=(Lane a, Lane b) { return hn::Ge(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane min(Lane a, Lane b) { return hn::Min(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane max(Lane a, Lane b) { return hn::Max(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane abs(Lane a) { return hn::Abs(a.raw); }
   LANEWISE_INLINE friend Lane sqrt(Lane a) { return hn::Sqrt(a.raw); }
+  LANEWISE_INLINE friend Lane round_even(Lane a) { return hn::Round(a.raw); }
   LANEWISE_INLINE friend T sum_lanes(Lane a) { return hn::GetLane(hn::SumOfLanes(Tag<T>{}, a.raw)); }
   LANEWISE_INLINE friend T max_lanes(Lane a) { return hn::GetLane(hn::MaxOfLanes(Tag<T>{}, a.raw)); }
 };
@@ -85,6 +87,39 @@ LANEWISE_INLINE void store(T* to, Lane<T> value, int active = lane_count<T>) {
     hn::BlendedStore(value.raw, hn::FirstN(Tag<T>{}, std::max(active, 0)), Tag<T>{}, to);
   } else if (active > 0) {
     std::memcpy(to, &value, active * sizeof(T));
+  }
+}
+
+/// Lane i takes lane source(i).
+template <class T, class Source>
+LANEWISE_INLINE Lane<T> permute(Lane<T> value, Source source) {
+  std::array<hwy::MakeSigned<T>, lane_count<T>> indices{};
+  LANEWISE_UNROLL
+  for (int i = 0; i < lane_count<T>; ++i) indices[i] = source(i);
+  return hn::TableLookupLanes(value.raw, hn::SetTableIndices(Tag<T>{}, indices.data()));
+}
+
+/// Each element `times` over: a a b b … It may read a whole vector.
+template <int times, class T>
+LANEWISE_INLINE Lane<T> load_stretched(const T* from) {
+  if constexpr (times >= lane_count<T>) return *from;
+  return permute(load(from), [](int i) { return i / times; });
+}
+
+/// The first `period` elements over and over: a b a b … It reads a whole vector.
+template <int period, class T>
+LANEWISE_INLINE Lane<T> load_cycled(const T* from) {
+  if constexpr (period >= lane_count<T>) return load(from);
+  return permute(load(from), [](int i) { return i % period; });
+}
+
+/// Adds up the lanes that are a multiple of `period` apart, which is a power of two.
+template <int period, class T>
+LANEWISE_INLINE Lane<T> sum_cycles(Lane<T> value) {
+  if constexpr (period >= lane_count<T>) {
+    return value;
+  } else {
+    return sum_cycles<2 * period>(value + permute(value, [](int i) { return i ^ period; }));
   }
 }
 

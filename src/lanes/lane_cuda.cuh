@@ -41,6 +41,11 @@ LANEWISE_INLINE T max_lanes(T value) {
   return value;
 }
 
+template <class T>
+LANEWISE_INLINE T round_even(T value) {
+  return std::rint(value);
+}
+
 using ::max;
 using ::min;
 using std::abs;

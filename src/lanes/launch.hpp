@@ -3,7 +3,8 @@
 //   for_each(context, count, body(i))
 //   for_each_cell(context, extent, body(i0, i1, i2))
 //   for_each_lane<T>(context, rows, length, body(row, i, active))       a Lane<T> at a time along each row
-//   reduce_lanes<T, Total>(context, count, scratch, body(total, i, active), finish(total))
+//   for_each_lane_with_scratch<T, Element>(context, rows, length, size, body(row, i, active,
+//   Strided<Element>)) reduce_lanes<T, Total>(context, count, scratch, body(total, i, active), finish(total))
 //
 // A reduction's result does not depend on the number of threads. `Total` starts at Total{} and has +=; the
 // body accumulates in a `Total::Partial`, which Total's += also takes. `finish` runs once, on the device.

@@ -16,8 +16,8 @@ inline int threads_for(const Context& context, Index steps) {
   return static_cast<int>(std::clamp<Index>(steps / steps_per_thread, 1, context.threads()));
 }
 
-/// Runs `body` on `threads` threads, or in place if that is one. libgomp ends the threads that a smaller team
-/// leaves out and starts them again later, so every team has the context's size.
+/// Runs `body` on every thread, or on this one if `steps` are few. libgomp ends the threads that a smaller
+/// team leaves out and starts them again later, so every team has the context's size.
 template <class Body>
 void in_parallel(const Context& context, Index steps, const Body& body) {
 #pragma omp parallel num_threads(context.threads()) if (threads_for(context, steps) > 1)
@@ -26,10 +26,10 @@ void in_parallel(const Context& context, Index steps, const Body& body) {
 
 /// Shares out pieces of rows, so that one long row and many short ones both spread over the threads.
 template <class Body>
-void for_each_piece(const Context& context, Index rows, Index length, Index cost, const Body& body) {
+void for_each_piece(const Context& context, Index rows, Index length, const Body& body) {
   constexpr Index piece = 4096;
   const Index pieces = ceil_div(length, piece);
-  in_parallel(context, rows * length * cost, [&] {
+  in_parallel(context, rows * length, [&] {
     const Body local = body;  // its captures then stay in registers
 #pragma omp for collapse(2) schedule(static) nowait
     for (Index row = 0; row < rows; ++row) {
@@ -40,14 +40,14 @@ void for_each_piece(const Context& context, Index rows, Index length, Index cost
 
 template <class Body>
 void for_each(const Context& context, Index count, const Body& body) {
-  for_each_piece(context, 1, count, 1, [body](Index /*row*/, Index first, Index end) {
+  for_each_piece(context, 1, count, [body](Index /*row*/, Index first, Index end) {
     for (Index i = first; i < end; ++i) body(i);
   });
 }
 
 template <class Body>
 void for_each_cell(const Context& context, const Extent& extent, const Body& body) {
-  for_each_piece(context, extent[0] * extent[1], extent[2], 1,
+  for_each_piece(context, extent[0] * extent[1], extent[2],
                  [body, extent](Index row, Index first, Index end) {
                    const Index i0 = row / extent[1];
                    const Index i1 = row % extent[1];
@@ -63,8 +63,22 @@ LANEWISE_INLINE void step_lanes(Index first, Index end, const Body& body) {
 
 template <class T, class Body>
 void for_each_lane(const Context& context, Index rows, Index length, const Body& body) {
-  for_each_piece(context, rows, length, 1, [body](Index row, Index first, Index end) {
+  for_each_piece(context, rows, length, [body](Index row, Index first, Index end) {
     step_lanes<T>(first, end, [&](Index i, int active) { body(row, i, active); });
+  });
+}
+
+template <class T, class Element, class Body>
+void for_each_lane_with_scratch(const Context& context, Index rows, Index length, int size,
+                                const Body& body) {
+  const Buffer<Element> scratch(context, Index{size} * context.threads());
+  in_parallel(context, rows * length * size, [&] {
+    const Body local = body;
+    const Strided<Element> mine{scratch.data() + (Index{size} * omp_get_thread_num()), 1};
+#pragma omp for schedule(dynamic) nowait
+    for (Index row = 0; row < rows; ++row) {
+      step_lanes<T>(0, length, [&](Index i, int active) { local(row, i, active, mine); });
+    }
   });
 }
 

@@ -118,6 +118,32 @@ void for_each_lane(const Context& context, Index rows, Index length, const Body&
   for_each_cell(context, {1, rows, length}, LaneBody<Body>{body});
 }
 
+template <class Element, class Body>
+struct ScratchBody {
+  Index count;
+  Index length;
+  Strided<Element> scratch;
+  Body body;
+
+  __device__ void operator()(Index worker) const {
+    for (Index i = worker; i < count; i += scratch.stride) {
+      body(i / length, i % length, 1, Strided<Element>{scratch.first + worker, scratch.stride});
+    }
+  }
+};
+
+/// Enough threads to fill the card each take many items, and interleave their scratch to coalesce it.
+template <class T, class Element, class Body>
+void for_each_lane_with_scratch(const Context& context, Index rows, Index length, int size,
+                                const Body& body) {
+  constexpr Index most_workers = 1 << 16;
+  constexpr Index most_elements = 1 << 25;
+  const auto workers = static_cast<int>(std::min({rows * length, most_workers, most_elements / size}));
+  const Buffer<Element> scratch(context, Index{size} * workers);
+  for_each(context, workers,
+           ScratchBody<Element, Body>{rows * length, length, {scratch.data(), workers}, body});
+}
+
 /// Each block leaves a total, and the last one to finish adds them in a fixed order.
 template <class Total, class Body, class Finish>
 __global__ void reduce_kernel(Index count, ReductionScratch* scratch, Body body, Finish finish) {

@@ -1,0 +1,48 @@
+#include "fft/columns_cpu.hpp"
+
+namespace lanewise::LANEWISE_TARGET {
+namespace {
+
+template <int radix, fft::Sign sign, class T>
+[[gnu::noinline]] void run_pass(const fft::Passes<T>& passes, int span, int first_twiddle, Point<T>* column,
+                                int length) {
+  const fft::Pass pass{.radix = radix, .span = span, .first_twiddle = first_twiddle};
+  Point<T>* const end = column + length;
+  if (span == 1) {
+    for (; column < end; column += radix) fft::innermost_step<radix, sign, Lane<T>>({column, 1});
+    return;
+  }
+  for (; column < end; column += radix * span) {
+    for (int i = 0; i < span; ++i)
+      fft::step<radix, sign, Lane<T>>({column + i, span}, passes.twiddles_of(pass, i));
+  }
+}
+
+template <int radix, class T, class Factor>
+[[gnu::noinline]] void run_filter(Point<T>* column, int length, const Factor* spectrum) {
+  for (int at = 0; at < length; at += radix) fft::filter<radix, Lane<T>>({column + at, 1}, spectrum + at);
+}
+
+}  // namespace
+
+template <class T, fft::Sign sign>
+void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* column, int length) {
+  for (int done = 0; done < end - first; ++done) {
+    const fft::Pass& pass = passes.list[sign == fft::Sign::minus ? first + done : end - 1 - done];
+    fft::with_radix(pass.radix, [&](auto radix) {
+      run_pass<radix, sign>(passes, pass.span, pass.first_twiddle, column, length);
+    });
+  }
+}
+
+template <class T, class Factor>
+void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, const Factor* spectrum) {
+  fft::with_radix(passes.list[passes.count - 1].radix,
+                  [&](auto radix) { run_filter<radix>(column, length, spectrum); });
+}
+
+template void run_passes<float, fft::Sign::minus>(const fft::Passes<float>&, int, int, Point<float>*, int);
+template void run_passes<float, fft::Sign::plus>(const fft::Passes<float>&, int, int, Point<float>*, int);
+template void filter_pass(const fft::Passes<float>&, Point<float>*, int, const Lane<float>*);
+
+}  // namespace lanewise::LANEWISE_TARGET

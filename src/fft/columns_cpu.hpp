@@ -1,0 +1,55 @@
+// FFTs of columns: arrays of Complex<Lane> in cache, with a line of its own in each lane.
+#pragma once
+
+#include <algorithm>
+
+#include "fft/passes.hpp"
+#include "lanes/launch.hpp"
+
+namespace lanewise::LANEWISE_TARGET {
+
+template <class T>
+using Point = Complex<Lane<T>>;
+
+/// Columns that are gathered together, so that memory is read in runs of this many bytes.
+inline constexpr int strip_bytes = 512;
+template <class T>
+inline constexpr int strip_columns = strip_bytes / sizeof(Point<T>);
+
+/// Asks for memory that the hardware would not foresee, because it is many pages away.
+inline void prefetch(const void* first, Index bytes) {
+  constexpr Index cache_line = 64;
+  for (Index at = 0; at < bytes; at += cache_line)
+    __builtin_prefetch(static_cast<const char*>(first) + at, 0, 2);
+}
+
+/// How many rows ahead a gather prefetches.
+inline constexpr int prefetch_rows = 8;
+
+template <class T>
+void clear(Point<T>* first, Point<T>* end) {
+  for (; first < end; ++first) *first = {T{0}, T{0}};
+}
+
+/// One block of `count` points for each thread.
+template <class T>
+class ThreadScratch {
+ public:
+  ThreadScratch(const Context& context, Index count)
+      : count_(count), points_(context, count * context.threads()) {}
+  [[nodiscard]] Point<T>* mine() const { return points_.data() + (omp_get_thread_num() * count_); }
+
+ private:
+  Index count_;
+  Buffer<Point<T>> points_;
+};
+
+/// Runs passes [first, end) in the order that the sign needs, over `length` points.
+template <class T, fft::Sign sign>
+void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* column, int length);
+
+/// The last forward pass, the product with `spectrum` and the first backward pass.
+template <class T, class Factor>
+void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, const Factor* spectrum);
+
+}  // namespace lanewise::LANEWISE_TARGET

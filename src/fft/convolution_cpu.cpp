@@ -1,0 +1,339 @@
+// A plane is convolved in three steps: its columns are expanded and transposed into bands, each band is
+// convolved, and the bands are transposed back and contracted. A volume is first expanded along its slowest
+// axis, which leaves planes that are independent and fit the cache.
+#include "fft/convolution.hpp"
+#include "fft/padded_column_cpu.hpp"
+
+namespace lanewise {
+namespace LANEWISE_TARGET {
+namespace {
+
+template <class T>
+LANEWISE_INLINE void transpose_points(const Point<T>* from, Point<T>* to) {
+  for (const auto part : {&Point<T>::re, &Point<T>::im}) {
+    std::array<Lane<T>, lane_count<T>> tile;
+    LANEWISE_UNROLL
+    for (int i = 0; i < lane_count<T>; ++i) tile[i] = from[i].*part;
+    deal(tile);
+    LANEWISE_UNROLL
+    for (int i = 0; i < lane_count<T>; ++i) to[i].*part = tile[i];
+  }
+}
+
+/// A block is a vector's width of an image's columns; a band is as many rows of its half-transformed plane.
+template <class T>
+class Plane {
+ public:
+  static constexpr int lanes = lane_count<T>;
+
+  explicit Plane(const fft::Convolve<T>& job)
+      : down_(job.axes[1]),
+        across_(job.axes[2]),
+        rows_(job.extent[1]),
+        columns_(job.extent[2]),
+        bands_per_shift_(ceil_div(down_.size, lanes)),
+        pitch_(round_up(max(down_.size, across_.size), lanes) + 1),
+        band_pitch_(round_up(across_.size, lanes) + 1) {}
+
+  [[nodiscard]] Index blocks() const { return ceil_div<Index>(columns_, lanes); }
+  [[nodiscard]] Index bands() const { return bands_per_shift_ * down_.shifts; }
+  [[nodiscard]] Index band_points() const { return bands() * band_pitch_; }
+  [[nodiscard]] Index scratch_points() const { return 2 * pitch_; }
+  [[nodiscard]] Index spectrum_vectors() const { return bands() * across_.size * across_.shifts; }
+
+  /// The block is in the first points of `scratch`.
+  void expand(Index block, Point<T>* scratch, Point<T>* bands) const {
+    const PaddedColumn<T> column(down_, rows_, scratch, scratch + pitch_);
+    column.expand();
+    for (int shift = 0; shift < down_.shifts; ++shift) {
+      clear(column.half(shift) + down_.size, column.half(shift) + (bands_per_shift_ * lanes));
+      for (Index band = 0; band < bands_per_shift_; ++band) {
+        transpose_points(column.half(shift) + (band * lanes), bands + tile_offset(shift, band, block));
+      }
+    }
+  }
+
+  void convolve(Index band, Point<T>* scratch, Point<T>* bands, const Lane<T>* spectrum) const {
+    PaddedColumn<T>(across_, columns_, bands + (band * band_pitch_), scratch)
+        .convolve(spectrum + (band * across_.size * across_.shifts));
+  }
+
+  /// Leaves the block in the first points of `scratch`.
+  void contract(Index block, Point<T>* scratch, const Point<T>* bands) const {
+    const PaddedColumn<T> column(down_, rows_, scratch, scratch + pitch_);
+    for (int shift = 0; shift < down_.shifts; ++shift) {
+      for (Index band = 0; band < bands_per_shift_; ++band) {
+        transpose_points(bands + tile_offset(shift, band, block), column.half(shift) + (band * lanes));
+      }
+    }
+    column.contract();
+  }
+
+ private:
+  [[nodiscard]] Index tile_offset(int shift, Index band, Index block) const {
+    return (((shift * bands_per_shift_) + band) * band_pitch_) + (block * lanes);
+  }
+
+  fft::Passes<T> down_;
+  fft::Passes<T> across_;
+  Index rows_;
+  Index columns_;
+  Index bands_per_shift_;
+  // Odd, so that rows a power of two long do not share cache sets.
+  Index pitch_;
+  Index band_pitch_;
+};
+
+/// The first load and the last store of one slice, with its map and the sum over coils.
+template <class T>
+class Slice {
+ public:
+  Slice(const fft::Convolve<T>& job, Index slice)
+      : image_(job.image), result_(job.result), lambda_(job.lambda) {
+    const Index offset = slice * volume(job.extent);
+    if (job.maps != nullptr) {
+      map_ = job.maps + offset;
+      starts_sum_ = slice == 0;
+    } else {
+      image_ += offset;
+      result_ += offset;
+    }
+  }
+
+  /// Fills `columns`, `pitch` apart, from `count` rows of `width` elements.
+  void gather(Index at, Index step, Index count, int width, Point<T>* columns, Index pitch) const {
+    const Slice local = *this;
+    for (Index i = 0; i < count; ++i, at += step) {
+      if (i + prefetch_rows < count) local.prefetch_row(local.image_, at + (prefetch_rows * step), width);
+      for (int x = 0; x < width; x += lane_count<T>) {
+        const Point<T> value = load(local.image_ + at + x, width - x);
+        columns[(x / lane_count<T> * pitch) + i] =
+            local.map_ != nullptr ? value * load(local.map_ + at + x, width - x) : value;
+      }
+    }
+  }
+
+  void scatter(Index at, Index step, Index count, int width, const Point<T>* columns, Index pitch) const {
+    const Slice local = *this;
+    const Complex<T>* so_far = starts_sum_ ? image_ : result_;
+    const Lane<T> weight = starts_sum_ ? lambda_ : T{1};
+    for (Index i = 0; i < count; ++i, at += step) {
+      if (i + prefetch_rows < count) local.prefetch_row(so_far, at + (prefetch_rows * step), width);
+      for (int x = 0; x < width; x += lane_count<T>) {
+        Point<T> value = columns[(x / lane_count<T> * pitch) + i];
+        if (local.map_ != nullptr) value = times_conj(value, load(local.map_ + at + x, width - x));
+        store(local.result_ + at + x, value + (load(so_far + at + x, width - x) * weight), width - x);
+      }
+    }
+  }
+
+ private:
+  LANEWISE_INLINE void prefetch_row(const Complex<T>* values, Index at, int width) const {
+    prefetch(values + at, width * sizeof(Complex<T>));
+    if (map_ != nullptr) prefetch(map_ + at, width * sizeof(Complex<T>));
+  }
+
+  const Complex<T>* image_;
+  Complex<T>* result_;
+  const Complex<T>* map_ = nullptr;
+  T lambda_;
+  bool starts_sum_ = true;
+};
+
+/// Each thread has a slice of its own where there are enough, so the bands stay in its cache.
+template <class T>
+void convolve_planes(const Context& context, const fft::Convolve<T>& job) {
+  const Plane<T> plane(job);
+  const Index rows = job.extent[1];
+  const Index columns = job.extent[2];
+  const Index group = min<Index>(job.group, context.threads());
+  auto* all_bands = job.template reserve<Point<T>>(
+      context, (group * plane.band_points()) + (context.threads() * plane.scratch_points()));
+  const auto bands_of = [&](Index member) { return all_bands + (member * plane.band_points()); };
+  const auto width_of = [&](Index block) {
+    return static_cast<int>(min<Index>(plane.lanes, columns - (block * plane.lanes)));
+  };
+  const auto* spectrum = reinterpret_cast<const Lane<T>*>(job.spectrum);
+
+  in_parallel(context, 4 * group * rows * columns, [&] {
+    Point<T>* scratch = bands_of(group) + (omp_get_thread_num() * plane.scratch_points());
+    for (Index first = 0; first < job.slices(); first += group) {
+      const Index members = min(group, job.slices() - first);
+#pragma omp for collapse(2) schedule(static)
+      for (Index member = 0; member < members; ++member) {
+        for (Index block = 0; block < plane.blocks(); ++block) {
+          Slice<T>(job, first + member)
+              .gather(block * plane.lanes, columns, rows, width_of(block), scratch, 0);
+          plane.expand(block, scratch, bands_of(member));
+        }
+      }
+#pragma omp for collapse(2) schedule(static)
+      for (Index member = 0; member < members; ++member) {
+        for (Index band = 0; band < plane.bands(); ++band)
+          plane.convolve(band, scratch, bands_of(member), spectrum);
+      }
+      // One thread adds all the coils of a block, in order.
+#pragma omp for schedule(static)
+      for (Index block = 0; block < plane.blocks(); ++block) {
+        for (Index member = 0; member < members; ++member) {
+          plane.contract(block, scratch, bands_of(member));
+          Slice<T>(job, first + member)
+              .scatter(block * plane.lanes, columns, rows, width_of(block), scratch, 0);
+        }
+      }
+    }
+  });
+}
+
+/// Holds a group of slices, expanded along the slowest axis, as planes of rows of blocks.
+template <class T>
+class Volumes {
+ public:
+  Volumes(const Context& context, const fft::Convolve<T>& job)
+      : job_(&job),
+        plane_(job),
+        deep_(job.axes[0]),
+        plane_pitch_((job.extent[1] * plane_.blocks()) + strip_columns<T> + 1),
+        column_pitch_(deep_.size + 1),
+        scratch_points_(
+            max(2 * strip_columns<T> * column_pitch_, plane_.scratch_points() + plane_.band_points())),
+        points_(job.template reserve<Point<T>>(
+            context, (job.group * planes() * plane_pitch_) + (context.threads() * scratch_points_))) {}
+
+  [[nodiscard]] Index planes() const { return Index{deep_.size} * deep_.shifts; }
+  [[nodiscard]] Index strips() const { return job_->extent[1] * strips_per_row(); }
+
+  void expand(Index strip, Index slice, Index member) const {
+    const Strip where = locate(strip);
+    Slice<T>(*job_, slice)
+        .gather(where.element, step(), job_->extent[0], where.width, scratch(), column_pitch_);
+    for (int c = 0; c < where.columns; ++c) column(c).expand();
+    exchange(where, member, [](Point<T>& in_plane, const Point<T>& in_column) { in_plane = in_column; });
+  }
+
+  void contract(Index strip, Index slice, Index member) const {
+    const Strip where = locate(strip);
+    exchange(where, member, [](const Point<T>& in_plane, Point<T>& in_column) { in_column = in_plane; });
+    for (int c = 0; c < where.columns; ++c) column(c).contract();
+    Slice<T>(*job_, slice)
+        .scatter(where.element, step(), job_->extent[0], where.width, scratch(), column_pitch_);
+  }
+
+  /// Meanwhile fetches the plane that follows in memory, which is the next one that this thread takes.
+  void convolve(Index index, Index member, Index members) const {
+    Point<T>* const points = plane_at(index, member);
+    Point<T>* const block_points = scratch();
+    Point<T>* const bands = block_points + plane_.scratch_points();
+    const Index rows = job_->extent[1];
+    const Index blocks = plane_.blocks();
+    for (Index block = 0; block < blocks; ++block) {
+      for (Index row = 0; row < rows; ++row) block_points[row] = points[(row * blocks) + block];
+      plane_.expand(block, block_points, bands);
+    }
+    const Lane<T>* spectrum =
+        reinterpret_cast<const Lane<T>*>(job_->spectrum) + (index * plane_.spectrum_vectors());
+    const Point<T>* next = member + 1 < members ? plane_at(index, member + 1) : plane_at(index + 1, 0);
+    const Index share = ceil_div(rows * blocks, plane_.bands());
+    for (Index band = 0; band < plane_.bands(); ++band) {
+      prefetch(next + (band * share), share * sizeof(Point<T>));
+      plane_.convolve(band, block_points, bands, spectrum);
+    }
+    for (Index block = 0; block < blocks; ++block) {
+      plane_.contract(block, block_points, bands);
+      for (Index row = 0; row < rows; ++row) points[(row * blocks) + block] = block_points[row];
+    }
+  }
+
+ private:
+  struct Strip {
+    Index element;
+    Index point;
+    int width;
+    int columns;
+  };
+
+  [[nodiscard]] Index step() const { return job_->extent[1] * job_->extent[2]; }
+  [[nodiscard]] Index strips_per_row() const { return ceil_div<Index>(plane_.blocks(), strip_columns<T>); }
+  [[nodiscard]] Point<T>* plane_at(Index index, Index member) const {
+    return points_ + (((index * job_->group) + member) * plane_pitch_);
+  }
+  [[nodiscard]] Point<T>* scratch() const {
+    return plane_at(planes(), 0) + (omp_get_thread_num() * scratch_points_);
+  }
+  [[nodiscard]] PaddedColumn<T> column(int c) const {
+    return {deep_, job_->extent[0], scratch() + (c * column_pitch_),
+            scratch() + ((strip_columns<T> + c) * column_pitch_)};
+  }
+
+  [[nodiscard]] Strip locate(Index strip) const {
+    const Index row = strip / strips_per_row();
+    const Index block = strip % strips_per_row() * strip_columns<T>;
+    const auto width = static_cast<int>(
+        min<Index>(strip_columns<T> * plane_.lanes, job_->extent[2] - (block * plane_.lanes)));
+    return {.element = (row * job_->extent[2]) + (block * plane_.lanes),
+            .point = (row * plane_.blocks()) + block,
+            .width = width,
+            .columns = ceil_div(width, plane_.lanes)};
+  }
+
+  template <class Move>
+  void exchange(const Strip where, Index member, const Move& move) const {
+    const Index plane_step = job_->group * plane_pitch_;
+    const Index pitch = column_pitch_;
+    const int size = deep_.size;
+    Point<T>* in_planes = plane_at(0, member) + where.point;
+    for (int shift = 0; shift < deep_.shifts; ++shift) {
+      Point<T>* in_columns = column(0).half(shift);
+      for (int i = 0; i < size; ++i, in_planes += plane_step) {
+        prefetch(in_planes + (prefetch_rows * plane_step), where.columns * sizeof(Point<T>));
+        for (int c = 0; c < where.columns; ++c) move(in_planes[c], in_columns[(c * pitch) + i]);
+      }
+    }
+  }
+
+  const fft::Convolve<T>* job_;
+  Plane<T> plane_;
+  fft::Passes<T> deep_;
+  Index plane_pitch_;
+  Index column_pitch_;
+  Index scratch_points_;
+  Point<T>* points_;
+};
+
+template <class T>
+void convolve_volumes(const Context& context, const fft::Convolve<T>& job) {
+  const Volumes<T> volumes(context, job);
+  in_parallel(context, 8 * job.group * volume(job.extent), [&] {
+    for (Index first = 0; first < job.slices(); first += job.group) {
+      const Index members = min(job.group, job.slices() - first);
+#pragma omp for schedule(guided)
+      for (Index strip = 0; strip < volumes.strips(); ++strip) {
+        for (Index member = 0; member < members; ++member) volumes.expand(strip, first + member, member);
+      }
+#pragma omp for schedule(guided)
+      for (Index plane = 0; plane < volumes.planes(); ++plane) {
+        for (Index member = 0; member < members; ++member) volumes.convolve(plane, member, members);
+      }
+#pragma omp for schedule(guided)
+      for (Index strip = 0; strip < volumes.strips(); ++strip) {
+        for (Index member = 0; member < members; ++member) volumes.contract(strip, first + member, member);
+      }
+    }
+  });
+}
+
+template <class T>
+void execute(const Context& context, const fft::Convolve<T>& job) {
+  if (job.extent[0] == 1) {
+    convolve_planes(context, job);
+  } else {
+    convolve_volumes(context, job);
+  }
+}
+
+}  // namespace
+}  // namespace LANEWISE_TARGET
+
+LANEWISE_EXPORT_KERNEL(fft::Convolve<float>)
+
+}  // namespace lanewise

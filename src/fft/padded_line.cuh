@@ -1,0 +1,192 @@
+// The zero-padded transform of a few lines by one block, and its adjoint. A thread holds one butterfly of the
+// first pass, and the passes meet in shared memory: once, for lines of up to 512 points.
+#pragma once
+
+#include <bit>
+#include <utility>
+
+#include "fft/convolution.hpp"
+#include "lanes/launch.hpp"
+
+namespace lanewise::cuda {
+
+/// Whether neighbouring threads work along one line or across neighbouring ones: whichever is contiguous.
+enum class Walk : std::uint8_t { along, across };
+
+/// Across lines, 16 make a whole cache line. Longer lines take fewer, to fit shared memory.
+constexpr int lines_per_block(int size, Walk walk) {
+  if (size <= 64 || (walk == Walk::across && size <= 256)) return 16;
+  return static_cast<int>(std::min(8U, std::bit_floor(4096U / size)));
+}
+
+template <class T, int line_index, Walk walk>
+class PaddedLines {
+  static constexpr fft::GpuLine radices = fft::gpu_lines[line_index];
+
+ public:
+  static constexpr int first = radices.first;
+  static constexpr int middle = radices.middle;
+  static constexpr int last = radices.last;
+  static constexpr int size = radices.size();
+  /// The distance between a thread's points, and so the threads on a line.
+  static constexpr int span = size / first;
+  static constexpr int lines = lines_per_block(size, walk);
+  static constexpr int threads = lines * span;
+  /// One spare element after each butterfly of the last pass keeps its loads off each other's banks.
+  static constexpr int padded_size = size + (size / last);
+  static constexpr std::size_t shared_bytes = sizeof(Complex<T>) * 2 * padded_size * lines;
+  /// Blocks to keep on a multiprocessor: as many as fit with 80 registers a thread, or more for long
+  /// butterflies.
+  static constexpr int resident =
+      std::clamp<int>((last > 16 ? 512 : 768) / threads, 1, 227 * 1024 / (shared_bytes + 1024));
+  using Points = fft::Legs<T, first>;
+
+  __device__ explicit PaddedLines(const fft::Passes<T>& passes) : passes_(passes) {}
+
+  /// This thread's line in the block, and its first point on it.
+  __device__ static int line() { return split<span>(thread()).first; }
+  __device__ static int point() { return split<span>(thread()).second; }
+
+  /// Every forward pass but the last.
+  __device__ void open(const Points& x) const {
+    fft::open<first, false>(x, opening_legs(0), opening_twiddles(0));
+    if (passes_.shifts == 2) fft::open<first, true>(x, opening_legs(1), opening_twiddles(1));
+    __syncthreads();
+    middle_pass<fft::Sign::minus>();
+  }
+
+  /// Every backward pass but the first.
+  __device__ Points close() const {
+    __syncthreads();
+    middle_pass<fft::Sign::plus>();
+    Points x = fft::close<first, false>(opening_legs(0), opening_twiddles(0));
+    if (passes_.shifts == 2) {
+      const Points rest = fft::close<first, true>(opening_legs(1), opening_twiddles(1));
+#pragma unroll
+      for (int j = 0; j < first; ++j) x[j] += rest[j];
+    }
+    return x;
+  }
+
+  /// Calls body(line, butterfly, legs) for this thread's butterflies of the last pass.
+  template <class Body>
+  __device__ void for_each_last(const Body& body) const {
+    for_each_butterfly<size / last>(
+        [&](int line, int b) { body(line, b, legs_at(line, b * (last + 1), 1)); });
+  }
+
+  /// This line's share of shared memory, for a caller that has finished with the transform.
+  __device__ static Complex<T>* spare(int line) {
+    return shared_memory<Complex<T>>() + (line * 2 * padded_size);
+  }
+
+ private:
+  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
+
+  /// (line, index) from a flat index over lines of `count`.
+  template <int count>
+  __device__ static std::pair<int, int> split(unsigned flat) {
+    if constexpr (walk == Walk::along) return {flat / count, flat % count};
+    return {flat % lines, flat / lines};
+  }
+
+  template <int per_shift, class Body>
+  __device__ void for_each_butterfly(const Body& body) const {
+    constexpr int count = lines * per_shift;
+#pragma unroll 1
+    for (int flat = thread(); flat < count * passes_.shifts; flat += threads) {
+      const int shift = flat >= count ? 1 : 0;
+      const auto [line, b] = split<per_shift>(flat - (shift * count));
+      body(line, (shift * per_shift) + b);
+    }
+  }
+
+  __device__ static Strided<Complex<T>> legs_at(int line, int position, int stride) {
+    if constexpr (walk == Walk::along) return {spare(line) + position, stride};
+    return {shared_memory<Complex<T>>() + (position * lines) + line, stride * lines};
+  }
+
+  __device__ static Strided<Complex<T>> opening_legs(int shift) {
+    return legs_at(line(), (shift * padded_size) + point() + (point() / last), span + middle);
+  }
+
+  __device__ Strided<const Complex<T>> opening_twiddles(int shift) const {
+    return passes_.twiddles_of({.radix = first, .span = span, .first_twiddle = 0}, point(), shift);
+  }
+
+  template <fft::Sign sign>
+  __device__ void middle_pass() const {
+    if constexpr (middle > 1) {
+      const fft::Pass pass{.radix = middle, .span = last, .first_twiddle = passes_.list[1].first_twiddle};
+      for_each_butterfly<size / middle>([&](int line, int b) {
+        fft::step<middle, sign>(legs_at(line, (b / last * (span + middle)) + (b % last), last + 1),
+                                passes_.twiddles_of(pass, b % last));
+      });
+      __syncthreads();
+    }
+  }
+
+  const fft::Passes<T>& passes_;
+};
+
+/// Calls `body` with the index, as a compile-time constant, of the entry of `gpu_lines` that has `size`.
+template <class Body>
+void with_line_index(int size, const Body& body) {
+  [&]<int... index>(std::integer_sequence<int, index...>) {
+    (void)((fft::gpu_lines[index].size() == size && (body(std::integral_constant<int, index>{}), true)) ||
+           ...);
+  }(std::make_integer_sequence<int, fft::gpu_lines.size()>{});
+}
+
+template <class Lines>
+LaunchShape shape_for(dim3 blocks) {
+  return {.blocks = blocks, .threads = Lines::threads, .shared_bytes = Lines::shared_bytes};
+}
+
+/// One axis of a group of slices. A step reads `in` and writes `out`.
+template <class T>
+struct AxisStep {
+  fft::Passes<T> passes;
+  int length;
+  const Complex<T>* in;
+  Complex<T>* out;
+  const int* skip;
+
+  /// Whether there is still work to do once the kernel before has finished.
+  __device__ bool await() const {
+    await_previous_kernel();
+    return skip == nullptr || *skip == 0;
+  }
+};
+
+/// The contiguous axis, with the maps. With none, a batch of images is one image of more rows.
+template <class T>
+struct RowStep : AxisStep<T> {
+  Index rows;
+  int coils;
+  const Complex<T>* maps;
+  /// Contraction adds `weight` times `so_far` to its sum.
+  const Complex<T>* so_far;
+  T weight;
+};
+
+/// A strided axis of `outer` × `length` × `columns`.
+template <class T>
+struct ColumnStep : AxisStep<T> {
+  Index outer;
+  Index columns;
+  const T* spectrum;
+};
+
+template <class T>
+void expand_rows(const Context& context, const RowStep<T>& step);
+template <class T>
+void contract_rows(const Context& context, const RowStep<T>& step);
+template <class T>
+void expand_columns(const Context& context, const ColumnStep<T>& step);
+template <class T>
+void contract_columns(const Context& context, const ColumnStep<T>& step);
+template <class T>
+void convolve_columns(const Context& context, const ColumnStep<T>& step);
+
+}  // namespace lanewise::cuda
