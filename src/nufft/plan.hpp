@@ -1,0 +1,46 @@
+#pragma once
+
+#include "fft/volume_transform.hpp"
+#include "nufft/tiling.hpp"
+
+namespace lanewise::nufft {
+
+/// The non-uniform transform of one trajectory, on contiguous device memory: spreading onto an oversampled
+/// grid, an FFT that crops as it goes, and division by the window's transform.
+template <class T>
+class Plan {
+ public:
+  /// What the plan and one pass over `members` take.
+  static Index bytes_needed(bool on_gpu, const Extent& image, Index samples, double tolerance, Index members);
+
+  /// `points` must outlive it. With `band_limited`, samples past the Nyquist limit are left out.
+  Plan(const Context& context, const Coordinates<T>& points, const Extent& image, double tolerance,
+       bool band_limited = false);
+
+  [[nodiscard]] const Coordinates<T>& points() const { return points_; }
+  [[nodiscard]] const Extent& image() const { return image_; }
+  /// How many members of a batch to hand over at once, for a caller that wants to bound its own memory.
+  [[nodiscard]] Index members_at_once() const { return members_at_once_; }
+
+  void forward(const Context& context, const Complex<T>* images, Complex<T>* values, Index members) const;
+  void adjoint(const Context& context, const Complex<T>* values, Complex<T>* images, Index members) const;
+
+  /// Pipe and Menon's (1999) weights: the area of k-space, in cells of the image's grid, around each sample.
+  void density_compensation(const Context& context, T* weights) const;
+
+ private:
+  [[nodiscard]] GridTransfer<T> transfer(Index members) const;
+  void spread(const Context& context, const Complex<T>* values, Complex<T>* grids, Index members) const;
+
+  Coordinates<T> points_;
+  Extent image_;
+  WindowDesign design_;
+  Window<T> window_;
+  Tiling tiling_;
+  Index members_at_once_;
+  SortedSamples<T> sorted_;
+  fft::VolumeTransform<T> to_grid_;
+  fft::VolumeTransform<T> to_image_;
+};
+
+}  // namespace lanewise::nufft

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "fft/convolution.hpp"
+#include "nufft/kernels.hpp"
+#include "nufft/plan.hpp"
+
+namespace lanewise::nufft {
+
+/// t(m) = Σ_k exp(2πi k·m / N) / ∏N, for lags |m| < N. The normal operator is convolution with it.
+///
+/// It is held as blocks of the image's size. Along an axis whose samples all lie on the grid, t is periodic
+/// and one block does. Since t(−m) = conj t(m), so does one along the first other axis. The rest have two.
+template <class T>
+class PointSpread {
+ public:
+  static Index block_count(const Extent& image, const std::array<bool, 3>& on_grid);
+
+  PointSpread(const Context& context, const Plan<T>& plan, const std::array<bool, 3>& on_grid);
+  /// Of samples on the grid: `mask` is 1 where there is one, centred at ⌊N/2⌋.
+  PointSpread(const Context& context, const Complex<T>* mask, const Extent& image);
+
+  [[nodiscard]] fft::Convolution<T> normal_operator(const Context& context) const;
+  /// Divides each frequency by max(density, floor) + lambda.
+  [[nodiscard]] fft::Convolution<T> density_inverse(const Context& context, T floor, T lambda) const;
+  /// Samples per cell of k-space, in the real parts, on the image's grid with zero frequency first. These are
+  /// the eigenvalues of the circulant matrix nearest the normal operator (T. Chan, 1988).
+  [[nodiscard]] Buffer<Complex<T>> density(const Context& context) const;
+
+ private:
+  enum class Lags : std::uint8_t { periodic, positive, both };
+  static std::array<Lags, 3> lags_of(const Extent& image, const std::array<bool, 3>& on_grid);
+
+  /// How t is wrapped onto a grid before its FFT.
+  struct Folding {
+    Extent sizes;
+    std::array<int, 3> shifts;
+    bool tapered;
+  };
+
+  [[nodiscard]] bool wraps_exactly(int axis, Index size) const;
+  [[nodiscard]] std::vector<FoldTerm<T>> fold_table(int axis, const Folding& folding, int terms) const;
+  /// Calls use(shift along the first axis, spectra for the shifts along the others).
+  template <class Use>
+  void for_each_spectrum(const Context& context, const Folding& folding, const Use& use) const;
+  fft::Convolution<T> make_convolution(const Context& context, const std::array<int, 3>& shifts, T floor,
+                                       T lambda) const;
+
+  Extent image_;
+  std::array<Lags, 3> lags_;
+  Buffer<Complex<T>> blocks_;
+  /// Turns `blocks_` into t.
+  double scale_;
+};
+
+}  // namespace lanewise::nufft

@@ -1,0 +1,43 @@
+// The Kaiser-Bessel window that spreads a sample onto the grid, as one polynomial for each grid point.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "lanes/dispatch.hpp"
+
+namespace lanewise::nufft {
+
+template <class T>
+struct Window {
+  static constexpr int max_width = sizeof(T) == 4 ? 8 : 16;
+  static constexpr int max_terms = max_width + 4;
+  /// A row fills the widest vector.
+  static constexpr int row_length = 16;
+
+  int width = 0;
+  int terms = 0;
+  /// [power, highest first][tap], for x from −1 to 1 across one grid cell. Taps past `width` are zero.
+  std::array<std::array<T, row_length>, max_terms> coefficients{};
+};
+
+/// A grid and a window that meet a tolerance.
+struct WindowDesign {
+  Extent grid{};
+  int width = 0;
+  double beta = 0;
+  /// How closely the polynomials must follow the window.
+  double fit_tolerance = 0;
+
+  /// The window's Fourier transform at `frequency` cycles per grid cell.
+  [[nodiscard]] double transform(double frequency) const;
+};
+
+/// The cheapest design for `samples` samples. Axes of length 1 are left out.
+template <class T>
+WindowDesign design_window(const Extent& image, Index samples, double tolerance);
+
+template <class T>
+Window<T> fit_window(const WindowDesign& design);
+
+}  // namespace lanewise::nufft
