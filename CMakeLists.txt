@@ -21,6 +21,7 @@ endif()
 if(LANEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 
 include(Install)

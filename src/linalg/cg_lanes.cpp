@@ -1,0 +1,133 @@
+#include <limits>
+
+#include "lanes/launch.hpp"
+#include "lanes/totals.hpp"
+#include "linalg/cg_kernels.hpp"
+
+namespace lanewise {
+namespace LANEWISE_TARGET {
+namespace {
+
+using linalg::CgStop;
+
+template <class T>
+LANEWISE_HD void publish(const linalg::CgVectors<T>& job) {
+  job.progress->stopped = job.state->stop != CgStop::running;
+  job.progress->iterations = job.state->iterations;
+}
+
+/// Records the residual of the latest iteration, and stops on it.
+template <class T>
+LANEWISE_HD void judge(const linalg::CgVectors<T>& job, double rr, double tolerance, double* residuals) {
+  constexpr double negligible = 1e-3 * std::numeric_limits<T>::epsilon();
+  linalg::CgState& state = *job.state;
+  const double residual = state.bb > 0 ? sqrt(rr / state.bb) : 0;
+  if (state.iterations > 0) residuals[state.iterations - 1] = residual;
+  if (residual <= tolerance) {
+    state.stop = CgStop::converged;
+  } else if (residual < negligible) {
+    state.stop = CgStop::exhausted;
+  }
+  publish(job);
+}
+
+template <class T>
+void execute(const Context& context, const linalg::CgMeasure<T>& job) {
+  using Total = Sums<T, 1>;
+  reduce_lanes<T, Total>(
+      context, job.size, job.scratch,
+      [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
+        if (job.b != nullptr) store(job.r + i, load(job.b + i, active) - load(job.q + i, active), active);
+        const Lane<T> r = load(job.r + i, active);
+        sums[0] += r * r;
+      },
+      [=] LANEWISE_HD(const Total& total) {
+        if (job.b == nullptr)
+          *job.state = {.stop = {},
+                        .iterations = 0,
+                        .bb = total.values[0],
+                        .zz_first = 0,
+                        .rz = 0,
+                        .alpha = 0,
+                        .beta = 0};
+        job.state->stop = CgStop::running;
+        job.state->rz = 0;
+        judge(job, total.values[0], job.tolerance, job.residuals);
+      });
+}
+
+template <class T>
+void execute(const Context& context, const linalg::CgAdvance<T>& job) {
+  using Total = Sums<T, 1>;
+  reduce_lanes<T, Total>(
+      context, job.size, job.scratch,
+      [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
+        sums[0] += load(job.p + i, active) * load(job.q + i, active);
+      },
+      [=] LANEWISE_HD(const Total& total) {
+        linalg::CgState& state = *job.state;
+        if (state.stop == CgStop::running && !(total.values[0] > 0)) state.stop = CgStop::indefinite;
+        state.alpha = state.stop == CgStop::running ? state.rz / total.values[0] : 0;
+      });
+  reduce_lanes<T, Total>(
+      context, job.size, job.scratch,
+      [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
+        const auto alpha = static_cast<T>(job.state->alpha);
+        if (alpha == 0) return;
+        const Lane<T> x = load(job.x + i, active) + (load(job.p + i, active) * alpha);
+        const Lane<T> r = load(job.r + i, active) - (load(job.q + i, active) * alpha);
+        store(job.x + i, x, active);
+        store(job.r + i, r, active);
+        sums[0] += r * r;
+      },
+      [=] LANEWISE_HD(const Total& total) {
+        if (job.state->stop != CgStop::running) {
+          publish(job);
+          return;
+        }
+        ++job.state->iterations;
+        judge(job, total.values[0], job.tolerance, job.residuals);
+      });
+}
+
+template <class T>
+void execute(const Context& context, const linalg::CgTurn<T>& job) {
+  using Total = Sums<T, 2>;
+  reduce_lanes<T, Total>(
+      context, job.size, job.scratch,
+      [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
+        const Lane<T> z = load(job.z + i, active);
+        sums[0] += load(job.r + i, active) * z;
+        sums[1] += z * z;
+      },
+      [=] LANEWISE_HD(const Total& total) {
+        linalg::CgState& state = *job.state;
+        if (state.stop != CgStop::running) return;
+        const double rz = total.values[0];
+        const double zz = total.values[1];
+        if (state.iterations == 0) state.zz_first = zz;
+        state.beta = state.rz > 0 ? rz / state.rz : 0;
+        state.rz = rz;
+        if (!(rz > 0)) {
+          state.stop = CgStop::exhausted;
+        } else if (sqrt(zz) < job.preconditioned_tolerance * sqrt(state.zz_first)) {
+          state.stop = CgStop::converged;
+        }
+        publish(job);
+      });
+  for_each_lane<T>(context, 1, job.size, [=] LANEWISE_HD(Index /*row*/, Index i, int active) {
+    const auto beta = static_cast<T>(job.state->beta);
+    const Lane<T> z = load(job.z + i, active);
+    // At the start p holds nothing yet.
+    store(job.p + i, beta == 0 ? z : z + (load(job.p + i, active) * beta), active);
+  });
+}
+
+}  // namespace
+}  // namespace LANEWISE_TARGET
+
+LANEWISE_EXPORT_KERNEL(linalg::CgMeasure<float>)
+LANEWISE_EXPORT_KERNEL(linalg::CgAdvance<float>)
+LANEWISE_EXPORT_KERNEL(linalg::CgTurn<float>)
+
+}  // namespace lanewise

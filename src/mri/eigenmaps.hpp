@@ -1,0 +1,41 @@
+// The image half of ESPIRiT: the coil convolution is a small matrix at each pixel, whose leading eigenvector
+// is the maps there. The matrices come from a short Fourier series, summed one axis at a time and never
+// stored.
+#pragma once
+
+#include "lanes/complex.hpp"
+#include "lanewise/device.hpp"
+
+namespace lanewise::mri {
+
+/// exp(2πi · lag · x / N) as [lag][x], for `count` of an axis's `length` pixels.
+struct LagPhases {
+  const Cfloat* values;
+  int lags;
+  Index length;
+  Index count;
+};
+
+/// Kernel: out[o][x][i] = Σ phase[lag][x] · in[o][lag][i].
+struct SumLags {
+  LagPhases phases;
+  Index outer;
+  Index inner;
+  const Cfloat* in;
+  Cfloat* out;
+};
+
+/// Kernel: sums the last axis of `series`, which is [row][lag][pair], and writes each pixel's eigenvector.
+struct LeadingEigenvectors {
+  LagPhases phases;
+  Index rows;
+  const Cfloat* series;
+  int coils;
+  /// Its product with each eigenvector is made real and positive.
+  const Cfloat* reference;
+  float crop;
+  Cfloat* maps;
+  Index coil_stride;
+};
+
+}  // namespace lanewise::mri

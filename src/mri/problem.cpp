@@ -1,0 +1,114 @@
+#include "mri/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/require.hpp"
+#include "mri/coils.hpp"
+#include "mri/layout.hpp"
+
+namespace lanewise::mri {
+namespace {
+
+Shape after_coil_axis(const View<const Complex64>& view) {
+  return {view.shape.begin() + 1, view.shape.end()};
+}
+
+/// The image's size that maps imply. Axes of length 1 may stand before the coils too.
+Shape shape_of_maps(const View<const Complex64>& maps, Index coils,
+                    const nufft::Trajectory<float>& trajectory) {
+  if (coils == 1)
+    return maps.rank() > trajectory.components() || maps.shape.front() == 1 ? after_coil_axis(maps)
+                                                                            : maps.shape;
+  const auto coil_axis = std::ranges::find_if(maps.shape, [](Index length) { return length != 1; });
+  require(coil_axis != maps.shape.end() && *coil_axis == coils,
+          "the maps have shape {}; expected the k-space's {} coils first", maps.shape, coils);
+  return {coil_axis + 1, maps.shape.end()};
+}
+
+}  // namespace
+
+CoilData::CoilData(const Context& context, const View<const Complex64>& view, std::string_view name)
+    : values(context, view) {
+  const auto scratch = ReductionScratch::make(context);
+  const Buffer<float> found(context, 1);
+  run(context,
+      FindLargest{
+          .values = values.data(), .count = view.size(), .scratch = scratch.data(), .largest = found.data()});
+  const float largest = found.to_host(context)[0];
+  if (!std::isfinite(largest)) {
+    const Array<Complex64> host = to_array(view, Device::cpu(), context.execution());
+    const Complex64* bad = std::find_if(host.data(), host.data() + host.size(), [](Complex64 value) {
+      return !std::isfinite(value.real()) || !std::isfinite(value.imag());
+    });
+    const Index per_coil = view.size() / view.shape[0];
+    fail("a value in {} is not finite: element {} of coil {} is {}{:+}i", name,
+         (bad - host.data()) % per_coil, (bad - host.data()) / per_coil, bad->real(), bad->imag());
+  }
+  all_zero = largest == 0;
+  if (all_zero) return;
+  require(largest > 1e-30F && largest < 1e30F,
+          "the largest value in {} is {:.3g}; expected 1e-30 to 1e30 in single precision", name, largest);
+  scale = std::ldexp(1.0F, -std::ilogb(largest));
+}
+
+Problem::Problem(const Context& context, const Scan& scan,
+                 const std::optional<View<const Complex64>>& given_maps) {
+  require(scan.kspace.rank() > 0 && scan.kspace.size() > 0, "the k-space has shape {}; expected some samples",
+          scan.kspace.shape);
+  if (scan.trajectory) {
+    require(!scan.calibration, "calibration lines go with Cartesian data, but a trajectory was given");
+    trajectory.emplace(context, trim_trajectory(*scan.trajectory), scan.units, scan.field_of_view);
+    kspace = match_samples(scan.kspace, trajectory->sample_shape());
+    coils = kspace.shape[0];
+    shape = scan.shape;
+    if (shape.empty()) {
+      shape = given_maps && given_maps->rank() > 0 ? shape_of_maps(*given_maps, coils, *trajectory)
+                                                   : infer_shape(*trajectory);
+    }
+    sampling = trajectory->pair_with(shape);
+    check_reach(*trajectory, shape);
+  } else {
+    // Without a trajectory, only a size can tell one coil's volume from several coils' planes.
+    const bool one_coil = !scan.shape.empty() && without_ones(scan.shape) == without_ones(scan.kspace.shape);
+    kspace = with_coil_axis(scan.kspace, one_coil ? scan.kspace.rank() : 2);
+    coils = kspace.shape[0];
+    shape = scan.shape.empty() ? after_coil_axis(kspace) : scan.shape;
+    require(without_ones(shape) == without_ones(after_coil_axis(kspace)),
+            "the size is {}, but Cartesian k-space of shape {} gives an image of {}. Non-Cartesian data "
+            "needs its trajectory",
+            shape, scan.kspace.shape, after_coil_axis(kspace));
+  }
+  image = nufft::image_extent(shape);
+
+  const auto as_coil_images = [&](const View<const Complex64>& view, std::string_view name) {
+    require(without_ones(view.shape) == without_ones(maps_shape()),
+            "the {} have shape {}; expected {}, as (coil, *size)", name, view.shape, maps_shape());
+    return with_coil_axis(view.squeezed(), coils == 1 ? view.rank() : 0);
+  };
+  if (given_maps) maps = as_coil_images(*given_maps, "maps");
+  if (scan.calibration) calibration = as_coil_images(*scan.calibration, "calibration lines");
+}
+
+Shape Problem::maps_shape() const {
+  Shape result = shape;
+  result.insert(result.begin(), coils);
+  return result;
+}
+
+Device choose_device_for(const Scan& scan, const std::optional<View<const Complex64>>& maps, double passes,
+                         const Execution& execution) {
+  // Before the trajectory is read, the samples stand in for the pixels: scans have about as many of each.
+  const Index values = std::max(scan.kspace.size(), maps ? maps->size() : 0);
+  const Index coil_pixels = maps ? maps->size() : values;
+  const bool volume = scan.trajectory ? coil_pixels > (1 << 23) : without_ones(scan.kspace.shape).size() > 3;
+  const double seconds_per_pixel = (volume ? 8e-9 : 3e-9) / (scan.trajectory ? 1 : 3);
+  constexpr Index bytes_per_value = 48;
+  return choose_device(execution,
+                       {scan.kspace.device, scan.trajectory ? scan.trajectory->device : Device{},
+                        maps ? maps->device : Device{}},
+                       passes * seconds_per_pixel * static_cast<double>(coil_pixels),
+                       bytes_per_value * values);
+}
+
+}  // namespace lanewise::mri

@@ -1,0 +1,37 @@
+#include "mri/solve.hpp"
+
+namespace lanewise::mri {
+
+NormalSolver::NormalSolver(const Context& context, const nufft::PointSpread<float>& point_spread,
+                           const NormalEquations& equations, std::optional<double> density_floor)
+    : equations_(equations), normal_(point_spread.normal_operator(context)) {
+  if (!density_floor) return;
+  preconditioner_ = point_spread.density_inverse(context, static_cast<float>(*density_floor),
+                                                 static_cast<float>(equations.lambda / equations.map_power));
+}
+
+linalg::CgResult<float> NormalSolver::solve(const Context& context, Cfloat* b,
+                                            const linalg::CgLimits& limits) const {
+  Buffer<std::byte> workspace;
+  const auto as_operator = [&](const fft::Convolution<float>& convolution, const Cfloat* maps, Index coils,
+                               double lambda) {
+    return [&, maps, coils, lambda](const float* in, float* out, const int* skip) {
+      convolution.apply(context,
+                        {.image = reinterpret_cast<const Cfloat*>(in),
+                         .result = reinterpret_cast<Cfloat*>(out),
+                         .images = equations_.images,
+                         .maps = maps,
+                         .coils = coils,
+                         .lambda = static_cast<float>(lambda),
+                         .skip = skip},
+                        workspace);
+    };
+  };
+  linalg::LinearOperator<float> precondition;
+  if (preconditioner_) precondition = as_operator(*preconditioner_, equations_.balance, 1, 0);
+  return linalg::conjugate_gradients<float>(
+      context, as_operator(normal_, equations_.maps, equations_.coils, equations_.lambda), precondition,
+      &b->re, 2 * equations_.images * equations_.pixels, limits);
+}
+
+}  // namespace lanewise::mri

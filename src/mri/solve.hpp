@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "linalg/cg.hpp"
+#include "nufft/point_spread.hpp"
+
+namespace lanewise::mri {
+
+/// (Σ conj(map) · T · map + λ) x = b for each of `images` images, where T convolves with a point-spread
+/// function.
+struct NormalEquations {
+  Index pixels = 0;
+  Index images = 1;
+  /// Null: one map of ones.
+  const Cfloat* maps = nullptr;
+  Index coils = 1;
+  /// The mean of Σ|map|², and each pixel's `BalanceMaps::balance`. Null with no maps.
+  double map_power = 1;
+  const Cfloat* balance = nullptr;
+  double lambda = 0;
+};
+
+class NormalSolver {
+ public:
+  /// With a `density_floor`, the preconditioner evens out the density of k-space above it.
+  NormalSolver(const Context& context, const nufft::PointSpread<float>& point_spread,
+               const NormalEquations& equations, std::optional<double> density_floor);
+
+  /// Overwrites `b`. The solution is complex, as pairs of floats.
+  [[nodiscard]] linalg::CgResult<float> solve(const Context& context, Cfloat* b,
+                                              const linalg::CgLimits& limits) const;
+
+ private:
+  NormalEquations equations_;
+  fft::Convolution<float> normal_;
+  std::optional<fft::Convolution<float>> preconditioner_;
+};
+
+}  // namespace lanewise::mri
