@@ -13,6 +13,7 @@ include(Dependencies)
 include(LaneTargets)
 
 add_subdirectory(src)
+add_subdirectory(cli)
 
 if(LANEWISE_PYTHON)
   add_subdirectory(python)

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "command.hpp"
+#include "lanewise/version.hpp"
+
+namespace lanewise::cli {
+namespace {
+
+/// `current` is set to the name of each option as it is read, for the message if that fails.
+void add_option(CLI::App& app, const Option& option, std::string& current) {
+  if (option.value.empty()) {
+    app.add_flag_callback(option.names, [&option] { option.set(""); }, option.help);
+    return;
+  }
+  const auto read = [&option, &current](const CLI::results_t& values) {
+    current = option.names.substr(option.names.find(',') + 1) + ": ";
+    for (const std::string& value : values) option.set(value);
+    current.clear();
+    return true;
+  };
+  CLI::Option* const added = app.add_option(option.names, read, option.help)->type_name(option.value);
+  added->required(option.count == Count::required || option.count == Count::at_least_one);
+  if (option.count == Count::any || option.count == Count::at_least_one) added->take_all();
+}
+
+void add_commands(CLI::App& app, const std::vector<Command>& commands, std::string& current_option) {
+  app.description("Lanewise reconstructs MRI scans on SIMD CPUs and CUDA GPUs.");
+  app.set_version_flag("--version", fmt::format("lanewise {}", version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  for (const Command& command : commands) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    subcommand.footer("Examples:\n" + command.examples);
+    for (const Option& option : command.options) add_option(subcommand, option, current_option);
+  }
+  app.footer("Run 'lanewise COMMAND --help' for a command's options and examples.");
+}
+
+}  // namespace
+}  // namespace lanewise::cli
+
+int main(int argc, char** argv) {
+  using namespace lanewise::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past the limit then fails, and is cleaned up
+  std::unique_ptr<CLI::App> app;
+  std::string current_option;
+  bool running = false;
+  try {
+    const std::vector commands{recon_command(), maps_command(),    simulate_command(),
+                               info_command(),  convert_command(), devices_command()};
+    app = std::make_unique<CLI::App>("", "lanewise");
+    add_commands(*app, commands, current_option);
+    app->parse(argc, argv);
+    for (const Command& command : commands) {
+      if (!app->got_subcommand(command.name)) continue;
+      if (command.check) command.check();
+      running = true;
+      return command.run();
+    }
+    std::fputs(app->help().c_str(), stderr);
+    return exit_bad_usage;
+  } catch (const std::exception& error) {
+    // CLI11 throws to answer --help and --version too.
+    if (const auto* request = dynamic_cast<const CLI::Success*>(&error)) return app->exit(*request);
+    const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    std::fprintf(stderr, "lanewise: %s%s\n", current_option.c_str(),
+                 no_memory ? "out of memory" : error.what());
+    if (running) return exit_bad_input;
+    std::fputs("Run with --help for the options.\n", stderr);
+    return exit_bad_usage;
+  }
+}

@@ -1,0 +1,100 @@
+#include "options.hpp"
+
+namespace lanewise::cli {
+namespace {
+
+double parse_positive(std::string_view text) {
+  const double value = parse_number(text, 0.0);
+  if (value == 0) throw InvalidArgument("found 0; expected a number above it");
+  return value;
+}
+
+/// Up to three values between x's or commas.
+template <class Parse>
+auto parse_per_axis(std::string_view text, const Parse& parse) {
+  std::vector<decltype(parse(text))> values;
+  for (std::size_t first = 0; first <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("xX,", first), text.size());
+    values.push_back(parse(text.substr(first, end - first)));
+    first = end + 1;
+  }
+  if (values.size() > 3) throw InvalidArgument(fmt::format("found '{}'; expected at most three axes", text));
+  return values;
+}
+
+}  // namespace
+
+Setter set_positive(std::optional<double>& target) {
+  return [&target](const std::string& text) { target = parse_positive(text); };
+}
+
+Setter set_flag(bool& target, bool value) {
+  return [&target, value](const std::string&) { target = value; };
+}
+
+Setter set_size(Shape& target) {
+  return [&target](const std::string& text) {
+    target = parse_per_axis(text, [](std::string_view length) { return parse_number(length, Index{1}); });
+  };
+}
+
+Setter add_output(std::vector<io::Path>& target) {
+  return [&target](const std::string& name) {
+    io::check_output_name(name);
+    target.emplace_back(name);
+  };
+}
+
+Options scan_options(io::ScanFiles& files) {
+  return {
+      {"KSPACE", "FILE", "Raw data: .cfl, .npy or ISMRMRD .h5",
+       [&](const std::string& name) { files.kspace = name; }, Count::required},
+      {"-t,--trajectory", "FILE", "Sample positions; without them a .cfl or .npy is Cartesian",
+       [&](const std::string& name) { files.trajectory = name; }},
+      {"--size", "N[xN[xN]]", "Image size [from the header, the maps or the trajectory]",
+       set_size(files.shape)},
+      {"--traj-units", "UNITS", "fov (+-N/2), pixel (+-0.5), radians (+-pi) or 1/m [fov]",
+       [&](const std::string& name) { files.units = parse_trajectory_units(name); }},
+      {"--fov", "METRES", "Field of view, one for all axes or as AxBxC; 1/m needs it",
+       [&](const std::string& text) { files.field_of_view = parse_per_axis(text, parse_positive); }},
+  };
+}
+
+Options espirit_options(mri::EspiritOptions& espirit) {
+  return {
+      {"--calibration-size", "N",
+       fmt::format("ESPIRiT: width of the centre read [{}]", espirit.calibration_size),
+       set_number(espirit.calibration_size, 1)},
+      {"--kernel-size", "N", "ESPIRiT: kernel width [6 in 2D, 5 in 3D]", set_number(espirit.kernel_size, 1)},
+      {"--threshold", "T",
+       fmt::format("ESPIRiT: share of the energy taken for noise [{}]", espirit.threshold),
+       set_number(espirit.threshold, 0.0)},
+      {"--crop", "E", fmt::format("ESPIRiT: maps are zero below this eigenvalue [{}]", espirit.crop),
+       set_number(espirit.crop, 0.0)},
+  };
+}
+
+Options run_options(RunSettings& settings) {
+  return {
+      {"--device", "DEVICE", "auto, cpu, cuda or cuda:N [auto]",
+       [&](const std::string& name) { settings.execution.device = parse_device(name); }},
+      {"--threads", "N", "CPU threads [OMP_NUM_THREADS, or every CPU]",
+       set_number(settings.execution.threads, 1)},
+      {"-q,--quiet", "", "No progress and no summary", set_flag(settings.quiet)},
+  };
+}
+
+Options join(const std::vector<Options>& groups) {
+  Options all;
+  for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+std::vector<io::Path> inputs_of(const io::ScanFiles& files) {
+  std::vector<io::Path> inputs{files.kspace};
+  if (files.trajectory) inputs.push_back(*files.trajectory);
+  if (files.maps) inputs.push_back(*files.maps);
+  return inputs;
+}
+
+}  // namespace lanewise::cli
