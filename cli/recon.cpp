@@ -83,10 +83,10 @@ std::vector<io::Output> outputs_of(const io::DatasetReconstruction& result, cons
   return outputs;
 }
 
-Table summary_of(const io::DatasetReconstruction& result, const Settings& settings) {
+Table summary_of(const io::DatasetReconstruction& result, bool cartesian, const Settings& settings) {
   Table table{{"device", describe_device(result.device, settings.run.execution)},
-              {"data", fmt::format("{} coil{} x {} samples", result.coils, result.coils == 1 ? "" : "s",
-                                   result.samples)},
+              {"data", fmt::format("{} coil{} x {} {}samples", result.coils, result.coils == 1 ? "" : "s",
+                                   result.samples, cartesian ? "Cartesian " : "")},
               {"image", to_string(result.image.shape())}};
   if (settings.solver.method == mri::Method::gridding) {
     table.emplace_back("method", "gridding");
@@ -107,6 +107,7 @@ int run(const Settings& settings) {
   io::Dataset dataset = io::read_dataset(settings.files);
   const io::DatasetReconstruction result =
       io::reconstruct(dataset, settings.solver, execution, !settings.saved_maps.empty());
+  const bool cartesian = !dataset.frames.front().scan.trajectory;
   const std::vector<std::string> notes = std::exchange(dataset, {}).notes;  // writing can use its memory
 
   std::optional<double> error;
@@ -115,7 +116,7 @@ int run(const Settings& settings) {
     error = mri::magnitude_error(result.image, reference, execution);
   }
   write_outputs(outputs_of(result, settings), execution);
-  console.summarise(summary_of(result, settings), notes);
+  console.summarise(summary_of(result, cartesian, settings), notes);
   if (error) fmt::print("relative error {:.4g}\n", *error);
   if (result.converged) return exit_success;
   fmt::print(stderr, "lanewise: --tol {} was not reached in {} iterations; the last image was written\n",

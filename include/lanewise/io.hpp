@@ -72,7 +72,8 @@ struct Output {
 
 /// Throws unless the name's extension is one that `write` knows.
 void check_output_name(const Path& path);
-/// Throws if an output cannot be written, is named twice, or would replace one of `inputs`.
+/// Throws if an output cannot be written, is named twice, or would replace one of `inputs`, and if
+/// one of those cannot be opened.
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs = {});
 /// Writes every file or none. `execution.progress` can cancel it up to the moment that the files appear.
 void write(const std::vector<Output>& outputs, const Execution& execution = {});

@@ -143,6 +143,10 @@ Dataset read_dataset(const ScanFiles& files) {
     dataset.crop = grid.crop;
     dataset.notes.push_back(fmt::format("oversampling is cropped, from {} to {}", grid.shape, grid.crop));
   }
+  if (const Shape recon(encoding.recon.matrix.begin(), encoding.recon.matrix.begin() + rank);
+      files.shape.empty() && grid.crop != recon) {
+    dataset.notes.push_back(fmt::format("reconSpace is {}, but the image keeps the encoded voxels", recon));
+  }
   const std::vector<FrameKey> keys = stack_frames(routing, grid, files.kspace, dataset);
 
   if (cartesian) {

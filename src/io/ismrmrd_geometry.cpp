@@ -49,18 +49,21 @@ Grid choose_grid(const Encoding& encoding, int rank, const ScanFiles& files) {
     const auto recon = static_cast<double>(encoding.recon.matrix.at(axis));
     double extent = encoding.encoded.field_of_view.at(axis);
     const double recon_extent = encoding.recon.field_of_view.at(axis);
-    const double oversampling =
-        std::max(extent > 0 && recon_extent > 0 ? extent / recon_extent : encoded / recon, 1.0);
+    const double ratio = extent > 0 && recon_extent > 0 ? extent / recon_extent : encoded / recon;
+    const double oversampling = std::max(ratio, 1.0);
     if (!given_extent.empty()) extent = given_extent[axis] * millimetres_per_metre * oversampling;
 
     // A finer reconSpace is reached by zero filling. A coarser one would discard data, so it takes asking
     // for.
-    const double length = size.empty() ? std::max(encoded, std::round(recon * oversampling))
-                                       : std::round(static_cast<double>(size[axis]) * oversampling);
-    require<FileError>(length < 1e6, "{}: the header asks for {} voxels along axis {}", files.kspace.string(),
-                       length, axis);
+    const double wanted = size.empty() ? recon : static_cast<double>(size[axis]);
+    const double length =
+        size.empty() ? std::max(encoded, std::round(wanted * ratio)) : std::round(wanted * oversampling);
+    require<FileError>(length < 1e6, "{}: the image would have {} voxels along axis {}",
+                       files.kspace.string(), length, axis);
+    double kept = std::max(std::round(length / oversampling), 1.0);
+    if (kept == wanted + 1) kept = wanted;  // scanners round the number of lines up
     grid.shape.push_back(static_cast<Index>(length));
-    grid.crop.push_back(std::max<Index>(std::llround(length / oversampling), 1));
+    grid.crop.push_back(static_cast<Index>(kept));
     if (extent > 0) grid.field_of_view.push_back(extent / millimetres_per_metre);
     voxel.at(axis) = extent / length;
   }

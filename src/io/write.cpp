@@ -44,6 +44,7 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
   }
   for (const Path& input : inputs) {
     for (const Path& file : files_of(input, input_format(input))) {
+      const InputFile readable(file);
       for (const Path& target : targets) {
         std::error_code absent;
         require<FileError>(!std::filesystem::equivalent(file, target, absent),

@@ -84,6 +84,14 @@ def test_a_finer_recon_space_is_reached_by_zero_filling():
     np.testing.assert_array_equal(exported(), np.pad(KSPACE, ((0, 0), (0, 0), (3, 3))))
 
 
+@pytest.mark.parametrize(("recon", "recon_voxel", "kept"), [(32, 3.08, 32), (50, 3, 41), (20, 6.15, 41)])
+def test_a_recon_space_that_does_not_fit_the_encoded_voxels(recon, recon_voxel, kept):
+    write_scan(lines(noise(1, 8, 41)), (8, 41), (8, recon), recon_voxel=(2, recon_voxel, 5))
+    assert ("keeps the encoded voxels" in quick_look("x.nii").stderr) == (kept != recon)
+    image = nibabel.load("x.nii")
+    assert (image.shape[1], image.header.get_zooms()[1]) == (kept, 3)
+
+
 def test_maps_may_leave_out_the_oversampling():
     image, maps = noise(8, 6), noise(2, 8, 6, seed=1)
     write_scan(lines(centred_fft(np.pad(maps * image, ((0, 0), (4, 4), (0, 0))))), (16, 6), (8, 6))
