@@ -13,7 +13,9 @@ include(Dependencies)
 include(LaneTargets)
 
 add_subdirectory(src)
-add_subdirectory(cli)
+if(LANEWISE_FILES)
+  add_subdirectory(cli)
+endif()
 
 if(LANEWISE_PYTHON)
   add_subdirectory(python)

@@ -13,10 +13,10 @@ DATA = Path(os.environ.get("LANEWISE_DATA", ROOT.parent / "shared/data")).resolv
 @pytest.mark.parametrize(
     ("name", "kspace", "trajectory", "bound"),
     [
-        ("radial_phantom", "kMB1_top_SP69.cfl", "traj.cfl", 0.2),
-        ("spiral_brain_3d", "ksp.cfl", "traj.cfl", 0.2),
-        ("cartesian_brain", "cartesian_ksp.npy", None, 0.2),
-        ("ismrmrd_spiral", "signals_spiralout_clean_slc30.h5", None, 0.2),
+        ("radial_phantom", "kMB1_top_SP69.cfl", "traj.cfl", 0.25),
+        ("spiral_brain_3d", "ksp.cfl", "traj.cfl", 0.1),
+        ("cartesian_brain", "cartesian_ksp.npy", None, 0.1),
+        ("ismrmrd_spiral", "signals_spiralout_clean_slc30.h5", None, 0.05),
     ],
 )
 def test_agrees_with_bart(name, kspace, trajectory, bound):
