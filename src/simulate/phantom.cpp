@@ -6,7 +6,7 @@
 namespace lanewise::mri {
 namespace {
 
-/// As it is usually tabulated: in [−1, 1], with x to the right and y up.
+/// As it is usually tabulated: in [−1, 1], with x to the right and y up, as pictures show the first two axes.
 struct Part {
   float intensity;
   Point radii;
@@ -32,11 +32,10 @@ constexpr std::array<Part, 10> head{{
 
 Phantom shepp_logan(int rank) {
   Phantom phantom{.rank = rank, .parts = {}};
-  // The image's first axis runs down, and its second to the right.
   std::ranges::transform(head, phantom.parts.begin(), [rank](const Part& part) {
     return Ellipsoid{.intensity = part.intensity,
-                     .centre = {-part.centre[1] / 2, part.centre[0] / 2, rank == 3 ? part.centre[2] / 2 : 0},
-                     .radii = {part.radii[1] / 2, part.radii[0] / 2, part.radii[2] / 2},
+                     .centre = {part.centre[0] / 2, part.centre[1] / 2, rank == 3 ? part.centre[2] / 2 : 0},
+                     .radii = {part.radii[0] / 2, part.radii[1] / 2, part.radii[2] / 2},
                      .heading = to_complex<float>(std::polar(1.0, part.degrees * std::numbers::pi / 180))};
   });
   return phantom;

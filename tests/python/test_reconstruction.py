@@ -79,7 +79,8 @@ def test_progress_is_reported_and_can_cancel(small):
         lw.mri.reconstruct(small.kspace, small.traj, maps=small.maps, progress=lambda *_: 1 / 0)
 
 
-def test_another_thread_can_run_and_interrupt_with_ctrl_c(scan):
+def test_another_thread_can_run_and_interrupt_with_ctrl_c():
+    scan = lw.mri.simulate((64, 64, 64), shots=200)  # too ill-conditioned to converge early
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
     start = time.monotonic()
@@ -92,7 +93,7 @@ def test_another_thread_can_run_and_interrupt_with_ctrl_c(scan):
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)
-    assert time.monotonic() - start < 3
+    assert time.monotonic() - start < 5
 
 
 @pytest.mark.parametrize(

@@ -81,9 +81,9 @@ TEST_P(Simulate, CartesianCentreMatchesItsOwnImageAtOddSizes) {
       simulate({.shape = {127, 90}, .sampling = Sampling::cartesian, .coils = 2}, execution());
   EXPECT_THAT(scan.kspace.shape(), ElementsAre(2, 127, 90));
   EXPECT_TRUE(scan.trajectory.empty());
-  const std::array k{2.0F, -1.0F};
+  const std::array k{-1.0F, -2.0F};
   const Complex128 expected = std::sqrt(127 * 90) * direct_mean(scan, 1, k.data());
-  const Complex128 found = scan.kspace.data()[((127 + 63 + 2) * 90) + 45 - 1];
+  const Complex128 found = scan.kspace.data()[((127 + 63 - 1) * 90) + 45 - 2];
   EXPECT_LT(std::abs(found - expected), 5e-3 * std::abs(expected));
 }
 
