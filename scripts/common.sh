@@ -12,6 +12,13 @@ say() {
   echo "== $*" >&2
 }
 
+# Announces and runs one step. A failure sets `status`, so that the later steps still report.
+status=0
+check() {
+  say "$1"
+  "${@:2}" || status=1
+}
+
 # Builds the named targets, or all of them.
 build_targets() {
   cmake --preset "$preset" > /dev/null
