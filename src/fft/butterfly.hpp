@@ -48,7 +48,14 @@ LANEWISE_INLINE Complex<V> rotate(const Complex<V>& value, int j) {
   const Complex<double> root = roots[j % n];
   if (root.im == 0) return root.re > 0 ? value : Complex<V>{-value.re, -value.im};
   if (root.re == 0) return root.im > 0 ? Complex<V>{-value.im, value.re} : Complex<V>{value.im, -value.re};
-  return value * Complex<T>{static_cast<T>(root.re), static_cast<T>(root.im)};
+  // With the larger part factored out, the first product is a fused multiply-add and the second fuses into
+  // the sums that follow.
+  if (root.re * root.re >= root.im * root.im) {
+    const V ratio(static_cast<T>(root.im / root.re));
+    return Complex<V>{value.re - (value.im * ratio), value.im + (value.re * ratio)} * static_cast<T>(root.re);
+  }
+  const V ratio(static_cast<T>(root.re / root.im));
+  return Complex<V>{(value.re * ratio) - value.im, (value.im * ratio) + value.re} * static_cast<T>(root.im);
 }
 
 /// The factor to split off: 4 where it divides, since that butterfly has no products. 1 for a prime.

@@ -66,7 +66,7 @@ struct alignas(16) Staged {
 constexpr int staged_per_warp = 16;
 
 constexpr int stage_capacity(int warps) {
-  return std::max(warp_size, warps * staged_per_warp);
+  return warps > 1 ? warps * staged_per_warp : warp_size;
 }
 
 template <class T, int width, int group>
