@@ -39,7 +39,8 @@ void trace(const SimulationOptions& options, Array<float>& trajectory, const Cur
     for (Index sample = 0; sample < shape[1]; ++sample) {
       const Direction k = readout(static_cast<double>(sample) / static_cast<double>(shape[1]));
       for (Index axis = 0; axis < shape[2]; ++axis)
-        trajectory.data()[next++] = static_cast<float>(k.at(axis) * static_cast<double>(options.shape[axis]) / 2);
+        trajectory.data()[next++] =
+            static_cast<float>(k.at(axis) * static_cast<double>(options.shape[axis]) / 2);
     }
   }
 }
