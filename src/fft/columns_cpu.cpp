@@ -42,7 +42,10 @@ void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, con
 }
 
 template void run_passes<float, fft::Sign::minus>(const fft::Passes<float>&, int, int, Point<float>*, int);
+template void run_passes<double, fft::Sign::minus>(const fft::Passes<double>&, int, int, Point<double>*, int);
 template void run_passes<float, fft::Sign::plus>(const fft::Passes<float>&, int, int, Point<float>*, int);
+template void run_passes<double, fft::Sign::plus>(const fft::Passes<double>&, int, int, Point<double>*, int);
 template void filter_pass(const fft::Passes<float>&, Point<float>*, int, const Lane<float>*);
+template void filter_pass(const fft::Passes<double>&, Point<double>*, int, const Lane<double>*);
 
 }  // namespace lanewise::LANEWISE_TARGET

@@ -91,5 +91,6 @@ void LineTransform<T>::apply(const Context& context, const Extent& lines, const 
 }
 
 template class LineTransform<float>;
+template class LineTransform<double>;
 
 }  // namespace lanewise::fft

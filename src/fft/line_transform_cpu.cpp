@@ -154,5 +154,6 @@ void execute(const Context& context, const fft::TransformLines<T>& job) {
 }  // namespace LANEWISE_TARGET
 
 LANEWISE_EXPORT_KERNEL(fft::TransformLines<float>)
+LANEWISE_EXPORT_KERNEL(fft::TransformLines<double>)
 
 }  // namespace lanewise

@@ -110,5 +110,6 @@ int RadixPlan<T>::position(int frequency) const {
 }
 
 template class RadixPlan<float>;
+template class RadixPlan<double>;
 
 }  // namespace lanewise::fft

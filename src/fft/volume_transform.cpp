@@ -61,5 +61,6 @@ std::array<LineSpec, 3> centred_specs(const Extent& extent, Sign sign, double sc
 }
 
 template class VolumeTransform<float>;
+template class VolumeTransform<double>;
 
 }  // namespace lanewise::fft
