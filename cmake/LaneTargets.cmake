@@ -11,6 +11,8 @@ endif()
 set(LANEWISE_FLAGS_sse4 -march=x86-64-v2)
 set(LANEWISE_FLAGS_avx2 -march=x86-64-v3)
 set(LANEWISE_FLAGS_avx512 -march=x86-64-v4)
+# Highway marks its functions +crypto, and they inline only into callers that are. No kernel uses AES.
+set(LANEWISE_FLAGS_neon -march=armv8-a+crypto)
 
 function(lanewise_add_kernel_objects name target)
   add_library(${name} OBJECT ${ARGN})
