@@ -12,7 +12,8 @@ set(LANEWISE_FLAGS_sse4 -march=x86-64-v2)
 set(LANEWISE_FLAGS_avx2 -march=x86-64-v3)
 set(LANEWISE_FLAGS_avx512 -march=x86-64-v4)
 # Highway marks its functions +crypto, and they inline only into callers that are. No kernel uses AES.
-set(LANEWISE_FLAGS_neon -march=armv8-a+crypto)
+# Its vectors have an empty constructor, before which g++ would drop the zeros of `Lane{}`.
+set(LANEWISE_FLAGS_neon -march=armv8-a+crypto -flifetime-dse=1)
 
 function(lanewise_add_kernel_objects name target)
   add_library(${name} OBJECT ${ARGN})
