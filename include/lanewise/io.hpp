@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -57,17 +58,37 @@ struct Layout {
 };
 
 /// A .cfl or .npy file. A .cfl loses its trailing axes of length 1, and `content` reorders the others.
-Array<Complex64> read_array(const Path& path, Content content = Content::image);
+/// `Real` is float or double, whatever the file holds.
+template <class Real = float>
+Array<std::complex<Real>> read_array(const Path& path, Content content = Content::image);
+/// As `read_array` reads an image. Throws if an element has an imaginary part.
+template <class Real = float>
+Array<Real> read_real_array(const Path& path);
 /// (*samples, d). A complex .npy is kx + i·ky.
-Array<float> read_trajectory(const Path& path);
+template <class Real = float>
+Array<Real> read_trajectory(const Path& path);
 /// An image as `write` stores one of this shape and layout. Axes of length 1 may stand anywhere.
 Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& layout = {});
 
+/// Whether a .cfl or .npy file holds integers or floating-point numbers wider than float, which NumPy and
+/// SciPy would compute with in double precision.
+bool holds_double_precision(const Path& path);
+
+using Values = std::variant<View<const Complex64>, View<const float>, View<const std::complex<double>>,
+                            View<const double>>;
+
 struct Output {
-  /// Ends in .cfl, .npy, .nii, .nii.gz or .png. NIfTI and PNG hold magnitudes.
+  /// Ends in .cfl, .npy, .csv, .nii, .nii.gz or .png. NIfTI and PNG hold magnitudes, and only .npy and .csv
+  /// keep double precision.
   Path path;
-  std::variant<View<const Complex64>, View<const float>> values;
+  Values values;
   Layout layout{};
+};
+
+/// A file whose bytes are ready, such as a plot.
+struct Document {
+  Path path;
+  std::string bytes;
 };
 
 /// Throws unless the name's extension is one that `write` knows.
@@ -77,6 +98,10 @@ void check_output_name(const Path& path);
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs = {});
 /// Writes every file or none. `execution.progress` can cancel it up to the moment that the files appear.
 void write(const std::vector<Output>& outputs, const Execution& execution = {});
+void write(const std::vector<Output>& outputs, const std::vector<Document>& documents,
+           const Execution& execution);
+/// Prints what a .csv output holds: a header, then each element's indices and value, with every digit.
+void print_csv(const Values& values, std::FILE* stream, const Execution& execution = {});
 /// Rewrites a .cfl, .npy or ISMRMRD file in the format of `to`.
 void convert(const Path& from, const Path& to, Content content = Content::image,
              const Execution& execution = {});

@@ -63,7 +63,7 @@ void bind_io(nb::module_& module) {
         return io::read_array(path, io::parse_content(content));
       },
       WithoutGil());
-  module.def("read_trajectory", &io::read_trajectory, WithoutGil());
+  module.def("read_trajectory", &io::read_trajectory<float>, WithoutGil());
   module.def("write_complex", &write<Complex64>, WithoutGil());
   module.def("write_real", &write<float>, WithoutGil());
   module.def("describe", &io::describe, WithoutGil());

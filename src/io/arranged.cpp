@@ -40,9 +40,10 @@ Arranged<T> arrange_cfl(Loaded<T> loaded, Content content) {
 }
 
 /// kx + i·ky as (*samples, 2).
-Loaded<float> as_pairs(const Loaded<Complex64>& loaded) {
+template <class Real>
+Loaded<Real> as_pairs(const Loaded<std::complex<Real>>& loaded) {
   const std::shared_ptr<void> memory(loaded.memory, loaded.memory->data());
-  auto pairs = Loaded<float>::own(Array<float>(memory, {loaded.view.size(), 2}, Device::cpu()));
+  auto pairs = Loaded<Real>::own(Array<Real>(memory, {loaded.view.size(), 2}, Device::cpu()));
   pairs.view.shape = loaded.view.shape;
   pairs.view.strides = loaded.view.strides;
   for (Index& stride : pairs.view.strides) stride *= 2;
@@ -55,10 +56,11 @@ bool counts_components(Index length) {
   return length == 2 || length == 3;
 }
 
-Loaded<float> read_npy_trajectory(const ArrayFile& file) {
-  std::optional<Loaded<float>> real = file.read_real();
-  if (!real) return as_pairs(file.read_complex());
-  View<const float>& view = real->view;
+template <class Real>
+Loaded<Real> read_npy_trajectory(const ArrayFile& file) {
+  std::optional<Loaded<Real>> real = file.read_real<Real>();
+  if (!real) return as_pairs(file.read_complex<Real>());
+  View<const Real>& view = real->view;
   if (view.rank() >= 2 && counts_components(view.shape.back())) return *real;
   view = view.squeezed();
   if (view.rank() >= 2 && counts_components(view.shape.back())) return *real;
@@ -72,13 +74,14 @@ Loaded<float> read_npy_trajectory(const ArrayFile& file) {
 
 }  // namespace
 
-Arranged<Complex64> read_arranged(const ArrayFile& file, Content content) {
-  Loaded<Complex64> loaded = file.read_complex();
+template <class Real>
+Arranged<std::complex<Real>> read_arranged(const ArrayFile& file, Content content) {
+  Loaded<std::complex<Real>> loaded = file.read_complex<Real>();
   if (content == Content::image) return {std::move(loaded), {}};
   if (file.format == Format::cfl) return arrange_cfl(std::move(loaded), content);
   if (content != Content::kspace) {
     // One coil may go without its axis, but a 1 in front is the coil's even if an image of one axis is left.
-    View<const Complex64>& view = loaded.view;
+    View<const std::complex<Real>>& view = loaded.view;
     const bool one_coil = view.rank() <= 2 || view.shape.front() == 1;
     const bool several_images = view.squeezed().rank() > 3;
     view = view.squeezed();
@@ -87,13 +90,14 @@ Arranged<Complex64> read_arranged(const ArrayFile& file, Content content) {
   return {std::move(loaded), {.content = content}};
 }
 
-Arranged<float> read_arranged_trajectory(const ArrayFile& file) {
-  if (file.format == Format::npy) return {read_npy_trajectory(file), {.content = Content::trajectory}};
+template <class Real>
+Arranged<Real> read_arranged_trajectory(const ArrayFile& file) {
+  if (file.format == Format::npy) return {read_npy_trajectory<Real>(file), {.content = Content::trajectory}};
   const bool has_coils = std::ssize(file.shape) > dimension::coil && file.shape[dimension::coil] > 1;
   require<FileError>(counts_components(file.shape.front()) && !has_coils,
                      "{}: is {}; expected a trajectory of 3 x samples x shots", file.path.string(),
                      file.shape);
-  std::optional<Loaded<float>> real = file.read_real();
+  std::optional<Loaded<Real>> real = file.read_real<Real>();
   if (!real) fail<FileError>("{}: has imaginary parts; expected a real trajectory", file.path.string());
   return arrange_cfl(std::move(*real), Content::trajectory);
 }
@@ -112,13 +116,22 @@ Content parse_content(std::string_view name) {
   return static_cast<Content>(index);
 }
 
-Array<Complex64> read_array(const Path& path, Content content) {
+template <class Real>
+Array<std::complex<Real>> read_array(const Path& path, Content content) {
   require(content != Content::trajectory, "a trajectory is real: read it with read_trajectory");
-  return read_arranged(ArrayFile::open(path), content).row_major();
+  return read_arranged<Real>(ArrayFile::open(path), content).row_major();
 }
 
-Array<float> read_trajectory(const Path& path) {
-  return read_arranged_trajectory(ArrayFile::open(path)).row_major();
+template <class Real>
+Array<Real> read_real_array(const Path& path) {
+  const std::optional<Loaded<Real>> real = ArrayFile::open(path).read_real<Real>();
+  if (!real) fail<FileError>("{}: has imaginary parts; expected real numbers", path.string());
+  return real->row_major();
+}
+
+template <class Real>
+Array<Real> read_trajectory(const Path& path) {
+  return read_arranged_trajectory<Real>(ArrayFile::open(path)).row_major();
 }
 
 Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& layout) {
@@ -134,5 +147,14 @@ Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& 
   copy(file.read_complex().view.squeezed(), as_stored);
   return image;
 }
+
+template Arranged<Complex64> read_arranged(const ArrayFile&, Content);
+template Arranged<float> read_arranged_trajectory(const ArrayFile&);
+template Array<std::complex<float>> read_array(const Path&, Content);
+template Array<std::complex<double>> read_array(const Path&, Content);
+template Array<float> read_real_array(const Path&);
+template Array<double> read_real_array(const Path&);
+template Array<float> read_trajectory(const Path&);
+template Array<double> read_trajectory(const Path&);
 
 }  // namespace lanewise::io

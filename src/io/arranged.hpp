@@ -14,8 +14,10 @@ struct Arranged : Loaded<T> {
   }
 };
 
-Arranged<Complex64> read_arranged(const ArrayFile& file, Content content);
-Arranged<float> read_arranged_trajectory(const ArrayFile& file);
+template <class Real = float>
+Arranged<std::complex<Real>> read_arranged(const ArrayFile& file, Content content);
+template <class Real = float>
+Arranged<Real> read_arranged_trajectory(const ArrayFile& file);
 /// Whether a trajectory has no third component, or one that is zero throughout.
 bool is_planar(const View<const float>& trajectory);
 

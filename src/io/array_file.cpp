@@ -21,7 +21,8 @@ static_assert(std::endian::native == std::endian::little);
 struct Half {
   std::uint16_t bits;
 
-  explicit operator float() const {
+  template <class Real>
+  explicit operator Real() const {
     const int exponent = bits / 1024 % 32;
     const auto fraction = static_cast<float>(bits % 1024);
     float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
@@ -30,53 +31,56 @@ struct Half {
   }
 };
 
-using Decoder = void (*)(const char* bytes, std::span<float> numbers);
+template <class Real>
+using Decoder = void (*)(const char* bytes, std::span<Real> numbers);
 
-template <class Number>
-void decode(const char* bytes, std::span<float> numbers) {
-  for (float& result : numbers) {
+template <class Real, class Number>
+void decode(const char* bytes, std::span<Real> numbers) {
+  for (Real& result : numbers) {
     Number number{};
     std::memcpy(&number, bytes, sizeof(Number));
-    result = static_cast<float>(number);
+    result = static_cast<Real>(number);
     bytes += sizeof(Number);
   }
 }
 
-template <class... Numbers>
-Decoder decoder_of_size(std::size_t bytes) {
-  Decoder found = nullptr;
-  ((found = sizeof(Numbers) == bytes ? decode<Numbers> : found), ...);
+template <class Real, class... Numbers>
+Decoder<Real> decoder_of_size(std::size_t bytes) {
+  Decoder<Real> found = nullptr;
+  ((found = sizeof(Numbers) == bytes ? decode<Real, Numbers> : found), ...);
   return found;
 }
 
-Decoder decoder_for(const ElementType& type) {
+template <class Real>
+Decoder<Real> decoder_for(const ElementType& type) {
   switch (type.kind) {
     case 'b':
     case 'u':
-      return decoder_of_size<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(type.bytes);
+      return decoder_of_size<Real, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(type.bytes);
     case 'i':
-      return decoder_of_size<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(type.bytes);
+      return decoder_of_size<Real, std::int8_t, std::int16_t, std::int32_t, std::int64_t>(type.bytes);
     case 'f':
-      return decoder_of_size<Half, float, double, long double>(type.bytes);
+      return decoder_of_size<Real, Half, float, double, long double>(type.bytes);
     case 'c':
-      return type.bytes % 2 == 0 ? decoder_of_size<float, double, long double>(type.bytes / 2) : nullptr;
+      return type.bytes % 2 == 0 ? decoder_of_size<Real, float, double, long double>(type.bytes / 2)
+                                 : nullptr;
     default:
       return nullptr;
   }
 }
 
-/// Hands `take` the elements as floats, two for a complex one, in blocks that stay in cache, until it
+/// Hands `take` the elements as `Real`s, two for a complex one, in blocks that stay in cache, until it
 /// declines.
-template <class Take>
+template <class Real, class Take>
 bool read_blocks(const ArrayFile& file, const Take& take) {
   constexpr Index block = 16384;
   const InputFile input(file.path);
   const Index count = element_count(file.shape);
   const Index parts = file.type.is_complex() ? 2 : 1;
   const Index part_bytes = file.type.bytes / parts;
-  const Decoder decoder = decoder_for(file.type);
+  const Decoder<Real> decoder = decoder_for<Real>(file.type);
   std::vector<char> bytes(block * file.type.bytes);
-  std::vector<float> numbers(block * parts);
+  std::vector<Real> numbers(block * parts);
   for (Index first = 0; first < count; first += block) {
     const Index length = std::min(block, count - first);
     input.read(file.offset + first * file.type.bytes, bytes.data(), length * file.type.bytes);
@@ -108,7 +112,7 @@ bool read_unconverted(const ArrayFile& file, char kind, Array<T>& array) {
 }  // namespace
 
 bool ElementType::is_supported() const {
-  return decoder_for(*this) != nullptr;
+  return decoder_for<float>(*this) != nullptr;
 }
 
 std::string ElementType::name() const {
@@ -134,24 +138,27 @@ ArrayFile ArrayFile::open(const Path& path) {
   return file;
 }
 
-Loaded<Complex64> ArrayFile::read_complex() const {
-  auto loaded = allocate_for<Complex64>(*this);
+template <class Real>
+Loaded<std::complex<Real>> ArrayFile::read_complex() const {
+  auto loaded = allocate_for<std::complex<Real>>(*this);
   if (read_unconverted(*this, 'c', *loaded.memory)) return loaded;
-  Complex64* const values = loaded.memory->data();
-  read_blocks(*this, [&](Index first, Index length, const float* numbers) {
+  std::complex<Real>* const values = loaded.memory->data();
+  read_blocks<Real>(*this, [&](Index first, Index length, const Real* numbers) {
     for (Index i = 0; i < length; ++i) {
-      values[first + i] = type.is_complex() ? Complex64(numbers[2 * i], numbers[2 * i + 1]) : numbers[i];
+      values[first + i] =
+          type.is_complex() ? std::complex<Real>(numbers[2 * i], numbers[2 * i + 1]) : numbers[i];
     }
     return true;
   });
   return loaded;
 }
 
-std::optional<Loaded<float>> ArrayFile::read_real() const {
-  auto loaded = allocate_for<float>(*this);
+template <class Real>
+std::optional<Loaded<Real>> ArrayFile::read_real() const {
+  auto loaded = allocate_for<Real>(*this);
   if (read_unconverted(*this, 'f', *loaded.memory)) return loaded;
-  float* const values = loaded.memory->data();
-  const bool is_real = read_blocks(*this, [&](Index first, Index length, const float* numbers) {
+  Real* const values = loaded.memory->data();
+  const bool is_real = read_blocks<Real>(*this, [&](Index first, Index length, const Real* numbers) {
     if (!type.is_complex()) {
       std::copy_n(numbers, length, values + first);
       return true;
@@ -165,6 +172,16 @@ std::optional<Loaded<float>> ArrayFile::read_real() const {
   });
   if (!is_real) return std::nullopt;
   return loaded;
+}
+
+template Loaded<std::complex<float>> ArrayFile::read_complex() const;
+template Loaded<std::complex<double>> ArrayFile::read_complex() const;
+template std::optional<Loaded<float>> ArrayFile::read_real() const;
+template std::optional<Loaded<double>> ArrayFile::read_real() const;
+
+bool holds_double_precision(const Path& path) {
+  const ElementType type = ArrayFile::open(path).type;
+  return type.is_complex() ? type.bytes > 8 : type.kind != 'f' || type.bytes > 4;
 }
 
 }  // namespace lanewise::io

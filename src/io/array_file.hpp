@@ -51,9 +51,11 @@ struct ArrayFile {
   /// Reads the header, and checks the file's size against it.
   static ArrayFile open(const Path& path);
 
-  [[nodiscard]] Loaded<Complex64> read_complex() const;
+  template <class Real = float>
+  [[nodiscard]] Loaded<std::complex<Real>> read_complex() const;
   /// Nothing if an element has an imaginary part.
-  [[nodiscard]] std::optional<Loaded<float>> read_real() const;
+  template <class Real = float>
+  [[nodiscard]] std::optional<Loaded<Real>> read_real() const;
 };
 
 }  // namespace lanewise::io

@@ -80,7 +80,7 @@ Shape cfl_dimensions(const Shape& shape, const Layout& layout, const Path& path)
   return dimensions;
 }
 
-/// With zeros after each run of `width` values, up to `padded_width`.
+/// As complex64, with zeros after each run of `width` values, up to `padded_width`.
 template <class T>
 Array<Complex64> widen(const View<const T>& view, Index width, Index padded_width,
                        const Execution& execution) {
@@ -88,7 +88,9 @@ Array<Complex64> widen(const View<const T>& view, Index width, Index padded_widt
   const Index rows = packed.size() / width;
   Array<Complex64> wide({rows, padded_width});
   for (Index row = 0; row < rows; ++row) {
-    Complex64* const end = std::copy_n(packed.data() + row * width, width, wide.data() + row * padded_width);
+    const T* const first = packed.data() + row * width;
+    Complex64* const end = std::transform(first, first + width, wide.data() + row * padded_width,
+                                          [](T value) { return static_cast<Complex64>(value); });
     std::fill_n(end, padded_width - width, Complex64{});
   }
   return wide;
@@ -112,7 +114,7 @@ CflArray to_cfl_array(const Output& output, const Execution& execution) {
     const View<const T> view = values.with_axes(cfl_axis_order(values.rank(), output.layout));
     if (output.layout.content == Content::trajectory) {
       array.copy = widen(view, view.shape.back(), 3, execution);
-    } else if constexpr (std::is_same_v<T, float>) {
+    } else if constexpr (!std::is_same_v<T, Complex64>) {
       array.copy = widen(view, view.size(), view.size(), execution);
     } else if (view.is_contiguous() && !view.device.is_cuda()) {
       array.data = view.data;

@@ -4,24 +4,27 @@
 #include "io/text.hpp"
 
 namespace lanewise::io {
-namespace {
 
 std::optional<Format> format_by_extension(const Path& path) {
-  constexpr std::array<std::pair<std::string_view, Format>, 9> extensions{{{".cfl", Format::cfl},
-                                                                           {".hdr", Format::cfl},
-                                                                           {".npy", Format::npy},
-                                                                           {".h5", Format::ismrmrd},
-                                                                           {".hdf5", Format::ismrmrd},
-                                                                           {".mrd", Format::ismrmrd},
-                                                                           {".nii", Format::nifti},
-                                                                           {".nii.gz", Format::nifti_gz},
-                                                                           {".png", Format::png}}};
+  constexpr std::array<std::pair<std::string_view, Format>, 11> extensions{{{".cfl", Format::cfl},
+                                                                            {".hdr", Format::cfl},
+                                                                            {".npy", Format::npy},
+                                                                            {".h5", Format::ismrmrd},
+                                                                            {".hdf5", Format::ismrmrd},
+                                                                            {".mrd", Format::ismrmrd},
+                                                                            {".nii", Format::nifti},
+                                                                            {".nii.gz", Format::nifti_gz},
+                                                                            {".png", Format::png},
+                                                                            {".csv", Format::csv},
+                                                                            {".svg", Format::svg}}};
   const std::string name = lower_case(path.filename().string());
   for (const auto& [extension, format] : extensions) {
     if (name.ends_with(extension)) return format;
   }
   return std::nullopt;
 }
+
+namespace {
 
 bool is_present(const Path& path) {
   std::error_code ignored;
@@ -43,9 +46,9 @@ Format input_format(const Path& path) {
 
 Format output_format(const Path& path) {
   const auto format = format_by_extension(path);
-  if (format && format != Format::ismrmrd) return *format;
+  if (format && format != Format::ismrmrd && format != Format::svg) return *format;
   require<FileError>(path.has_filename() && !path.has_extension(),
-                     "{}: cannot write this kind of file; expected .cfl, .npy, .nii, .nii.gz or .png",
+                     "{}: cannot write this kind of file; expected .cfl, .npy, .nii, .nii.gz, .png or .csv",
                      path.string());
   return Format::cfl;
 }

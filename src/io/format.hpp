@@ -7,9 +7,10 @@
 
 namespace lanewise::io {
 
-enum class Format : std::uint8_t { cfl, npy, ismrmrd, nifti, nifti_gz, png };
+enum class Format : std::uint8_t { cfl, npy, ismrmrd, nifti, nifti_gz, png, csv, svg };
 
-/// By extension. As in BART, a .cfl may be named without one.
+std::optional<Format> format_by_extension(const Path& path);
+/// Of an array or a scan, by extension. As in BART, a .cfl may be named without one.
 Format input_format(const Path& path);
 Format output_format(const Path& path);
 

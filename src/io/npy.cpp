@@ -99,7 +99,7 @@ ArrayFile read_npy_header(const Path& path) {
 
 void write_npy(const Output& output, PendingFile& file, const Execution& execution) {
   const auto write_view = [&]<class T>(const View<const T>& view) {
-    write_header(file, std::is_same_v<T, float> ? "<f4" : "<c8", view.shape);
+    write_header(file, fmt::format("<{}{}", std::is_floating_point_v<T> ? 'f' : 'c', sizeof(T)), view.shape);
     const Index bytes = view.size() * Index{sizeof(T)};
     if (view.is_contiguous() && !view.device.is_cuda()) {
       file.write(view.data, bytes);

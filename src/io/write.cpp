@@ -3,6 +3,7 @@
 
 #include "core/require.hpp"
 #include "io/cfl.hpp"
+#include "io/csv_writer.hpp"
 #include "io/nifti.hpp"
 #include "io/npy.hpp"
 #include "io/png.hpp"
@@ -17,6 +18,8 @@ void write_pending(const Output& output, std::deque<PendingFile>& pending, const
   PendingFile& file = pending.emplace_back(paths.front());
   if (format == Format::npy) {
     write_npy(output, file, execution);
+  } else if (format == Format::csv) {
+    write_csv(output.values, [&](std::string_view text) { file.write(text); }, execution);
   } else if (format == Format::cfl) {
     write_cfl(to_cfl_array(output, execution), file, pending.emplace_back(paths.back()));
   } else if (const Magnitudes image(to_cfl_array(output, execution)); format == Format::png) {
@@ -35,7 +38,8 @@ void check_output_name(const Path& path) {
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
   std::vector<Path> targets;
   for (const Path& output : outputs) {
-    for (const Path& file : files_of(output, output_format(output))) {
+    for (const Path& file :
+         files_of(output, format_by_extension(output) == Format::svg ? Format::svg : output_format(output))) {
       const Path target = writable_target(file);
       require<FileError>(std::ranges::count(targets, target) == 0, "{}: is named as an output twice",
                          file.string());
@@ -43,7 +47,8 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
     }
   }
   for (const Path& input : inputs) {
-    for (const Path& file : files_of(input, input_format(input))) {
+    for (const Path& file :
+         files_of(input, format_by_extension(input) == Format::csv ? Format::csv : input_format(input))) {
       const InputFile readable(file);
       for (const Path& target : targets) {
         std::error_code absent;
@@ -55,10 +60,17 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
 }
 
 void write(const std::vector<Output>& outputs, const Execution& execution) {
+  write(outputs, {}, execution);
+}
+
+void write(const std::vector<Output>& outputs, const std::vector<Document>& documents,
+           const Execution& execution) {
   std::vector<Path> paths(outputs.size());
   std::ranges::transform(outputs, paths.begin(), &Output::path);
+  std::ranges::transform(documents, std::back_inserter(paths), &Document::path);
   check_outputs(paths);
   std::deque<PendingFile> pending;
+  for (const Document& document : documents) pending.emplace_back(document.path).write(document.bytes);
   for (Index done = 0; const Output& output : outputs) {
     write_pending(output, pending, execution);
     if (execution.progress)
