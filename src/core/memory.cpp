@@ -92,7 +92,7 @@ class Ledger {
 };
 
 /// Aligned to a huge page, so that the kernel can back all of it with them.
-void* map_huge_pages(Index bytes) {
+void* map_pages(Index bytes) {
   void* mapped = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   const auto address = reinterpret_cast<Index>(mapped);
@@ -100,18 +100,20 @@ void* map_huge_pages(Index bytes) {
   char* memory = static_cast<char*>(mapped) + lead;
   if (lead > 0) munmap(mapped, lead);
   munmap(memory + bytes, huge_page - lead);
-  madvise(memory, bytes, MADV_HUGEPAGE);
+  // A virtual machine may have to fetch a fresh huge page from its host, which costs a small job more than it
+  // saves.
+  if (bytes >= 8 * huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
 
-bool wants_huge_pages(Index bytes) {
+bool is_mapped(Index bytes) {
   return bytes >= huge_page / 4;
 }
 
 void* allocate_host(Index bytes) {
-  if (!wants_huge_pages(bytes)) return std::aligned_alloc(lane_alignment, round_up(bytes, lane_alignment));
+  if (!is_mapped(bytes)) return std::aligned_alloc(lane_alignment, round_up(bytes, lane_alignment));
   void* spare = Ledger::instance().reuse(round_up(bytes, huge_page));
-  return spare != nullptr ? spare : map_huge_pages(round_up(bytes, huge_page));
+  return spare != nullptr ? spare : map_pages(round_up(bytes, huge_page));
 }
 
 struct Release {
@@ -128,7 +130,7 @@ struct Release {
       } else {
         gpu::free_when_idle(memory, device.index);
       }
-    } else if (wants_huge_pages(bytes)) {
+    } else if (is_mapped(bytes)) {
       Ledger::instance().keep(memory, round_up(bytes, huge_page));
     } else {
       std::free(memory);

@@ -15,16 +15,14 @@ std::vector<int> radices_for(Target target, int size) {
     return line.middle == 1 ? std::vector{line.first, line.last}
                             : std::vector{line.first, line.middle, line.last};
   }
-  // The opening pass is a power of two, and at least one pass follows it.
+  // The opening pass is a power of two, and at least one pass follows it. Its two shifts keep so many rows in
+  // flight that a radix past 8 overflows the registers and the sets of the L1 cache.
   std::vector<int> best;
-  for (const int opening : {16, 8, 4, 2}) {
+  for (const int opening : {8, 4, 2}) {
     if (size % opening != 0 || size == opening) continue;
     std::vector<int> radices = choose_radices(size / opening, target);
     radices.insert(radices.begin(), opening);
-    const auto rank = [](const std::vector<int>& list) {
-      return std::pair(list.size(), std::ranges::max(list));
-    };
-    if (best.empty() || rank(radices) < rank(best)) best = radices;
+    if (best.empty() || radices.size() < best.size()) best = radices;
   }
   return best;
 }

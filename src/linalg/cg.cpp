@@ -92,11 +92,13 @@ CgResult<T> conjugate_gradients(const Context& context, const LinearOperator<T>&
     for (int iteration = first; iteration < limits.iterations && progress.await(iteration - lead);
          ++iteration) {
       context.report("solving", vectors.progress->iterations, limits.iterations);
-      if (precondition) precondition(vectors.r, vectors.q, skip);
-      run(context, CgTurn<T>{vectors, precondition ? vectors.q : vectors.r, limits.preconditioned_tolerance});
+      const bool plain = !precondition || iteration < limits.plain_iterations;
+      if (!plain) precondition(vectors.r, vectors.q, skip);
+      const bool restart = iteration == first || (!plain && iteration == limits.plain_iterations);
+      run(context, CgTurn<T>{vectors, plain ? vectors.r : vectors.q, restart});
       if (vectors.progress->stopped) break;
       apply(vectors.p, vectors.q, skip);
-      run(context, CgAdvance<T>{vectors, limits.tolerance, residuals.data()});
+      run(context, CgAdvance<T>{vectors, limits.tolerance, limits.step_tolerance, residuals.data()});
     }
     return state.to_host(context)[0];
   };

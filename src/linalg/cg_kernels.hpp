@@ -21,9 +21,9 @@ struct CgState {
   /// Non-zero once stopped; queued kernels then do nothing.
   CgStop stop;
   int iterations;
-  /// Squared norms of b and of its preconditioned form.
+  /// How many steps in a row have been small.
+  int small_steps;
   double bb;
-  double zz_first;
   double rz;
   double alpha;
   double beta;
@@ -60,6 +60,7 @@ struct CgMeasure : CgVectors<T> {
 template <class T>
 struct CgAdvance : CgVectors<T> {
   double tolerance;
+  double step_tolerance;
   double* residuals;
 };
 
@@ -67,7 +68,8 @@ struct CgAdvance : CgVectors<T> {
 template <class T>
 struct CgTurn : CgVectors<T> {
   const T* z;
-  double preconditioned_tolerance;
+  /// Forgets the directions so far.
+  bool restart;
 };
 
 }  // namespace lanewise::linalg

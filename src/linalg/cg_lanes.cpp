@@ -42,16 +42,12 @@ void execute(const Context& context, const linalg::CgMeasure<T>& job) {
         sums[0] += r * r;
       },
       [=] LANEWISE_HD(const Total& total) {
-        if (job.b == nullptr)
-          *job.state = {.stop = {},
-                        .iterations = 0,
-                        .bb = total.values[0],
-                        .zz_first = 0,
-                        .rz = 0,
-                        .alpha = 0,
-                        .beta = 0};
+        if (job.b == nullptr) {
+          *job.state = linalg::CgState{};
+          job.state->bb = total.values[0];
+        }
         job.state->stop = CgStop::running;
-        job.state->rz = 0;
+
         judge(job, total.values[0], job.tolerance, job.residuals);
       });
 }
@@ -69,50 +65,49 @@ void execute(const Context& context, const linalg::CgAdvance<T>& job) {
         if (state.stop == CgStop::running && !(total.values[0] > 0)) state.stop = CgStop::indefinite;
         state.alpha = state.stop == CgStop::running ? state.rz / total.values[0] : 0;
       });
-  reduce_lanes<T, Total>(
+  using Norms = Sums<T, 3>;
+  reduce_lanes<T, Norms>(
       context, job.size, job.scratch,
-      [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
+      [=] LANEWISE_HD(typename Norms::Partial & sums, Index i, int active) {
         const auto alpha = static_cast<T>(job.state->alpha);
         if (alpha == 0) return;
-        const Lane<T> x = load(job.x + i, active) + (load(job.p + i, active) * alpha);
+        const Lane<T> step = load(job.p + i, active) * alpha;
+        const Lane<T> x = load(job.x + i, active) + step;
         const Lane<T> r = load(job.r + i, active) - (load(job.q + i, active) * alpha);
         store(job.x + i, x, active);
         store(job.r + i, r, active);
         sums[0] += r * r;
+        sums[1] += step * step;
+        sums[2] += x * x;
       },
-      [=] LANEWISE_HD(const Total& total) {
+      [=] LANEWISE_HD(const Norms& total) {
         if (job.state->stop != CgStop::running) {
           publish(job);
           return;
         }
         ++job.state->iterations;
+        // Steps alternate in size, so one small step says little.
+        const bool small = sqrt(total.values[1]) < job.step_tolerance * sqrt(total.values[2]);
+        job.state->small_steps = small ? job.state->small_steps + 1 : 0;
+        if (job.state->small_steps == 2) job.state->stop = CgStop::converged;
         judge(job, total.values[0], job.tolerance, job.residuals);
       });
 }
 
 template <class T>
 void execute(const Context& context, const linalg::CgTurn<T>& job) {
-  using Total = Sums<T, 2>;
+  using Total = Sums<T, 1>;
   reduce_lanes<T, Total>(
       context, job.size, job.scratch,
       [=] LANEWISE_HD(typename Total::Partial & sums, Index i, int active) {
-        const Lane<T> z = load(job.z + i, active);
-        sums[0] += load(job.r + i, active) * z;
-        sums[1] += z * z;
+        sums[0] += load(job.r + i, active) * load(job.z + i, active);
       },
       [=] LANEWISE_HD(const Total& total) {
         linalg::CgState& state = *job.state;
         if (state.stop != CgStop::running) return;
-        const double rz = total.values[0];
-        const double zz = total.values[1];
-        if (state.iterations == 0) state.zz_first = zz;
-        state.beta = state.rz > 0 ? rz / state.rz : 0;
-        state.rz = rz;
-        if (!(rz > 0)) {
-          state.stop = CgStop::exhausted;
-        } else if (sqrt(zz) < job.preconditioned_tolerance * sqrt(state.zz_first)) {
-          state.stop = CgStop::converged;
-        }
+        state.beta = job.restart ? 0 : total.values[0] / state.rz;
+        state.rz = total.values[0];
+        if (!(state.rz > 0)) state.stop = CgStop::exhausted;
         publish(job);
       });
   for_each_lane<T>(context, 1, job.size, [=] LANEWISE_HD(Index /*row*/, Index i, int active) {

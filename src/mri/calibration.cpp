@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/require.hpp"
 #include "mri/coils.hpp"
@@ -93,17 +94,22 @@ Calibration from_cartesian(const Context& context, const Problem& problem, const
              centre.extent, sampled_block(centre, largest));
 }
 
-/// The radius of the ball in which k-space has no gap much wider than a cell. Axes too short to limit it are
-/// skipped.
+/// The radius of the ball in which k-space has no gap much wider than a cell.
 double dense_radius(const std::vector<Cfloat>& density, const Extent& low, const Extent& wanted) {
-  // Midway between lines of samples one and a half cells apart, the density falls to about this.
-  constexpr float gap_density = 0.15F;
-  double radius = static_cast<double>(std::ranges::max(wanted));
+  // Midway between readouts one and a half cells apart, the density falls to about this share of theirs.
+  constexpr float gap_share = 0.15F;
+  std::map<Index, std::vector<float>> shells;
   for_each_cell_of(centred({}, wanted), [&](const Extent& k) {
     const Index at = (((wrap(k[0], low[0]) * low[1]) + wrap(k[1], low[1])) * low[2]) + wrap(k[2], low[2]);
-    if (density[at].re < gap_density) radius = std::min(radius, std::hypot(k[0], k[1], k[2]));
+    shells[std::llround(std::hypot(k[0], k[1], k[2]))].push_back(density[at].re);
   });
-  return radius;
+  for (auto& [radius, shell] : shells) {
+    std::ranges::sort(shell);
+    // Readouts may be sampled far more densely than the grid, so a gap is judged beside its shell.
+    if (shell.front() < gap_share * std::max(1.0F, shell[3 * shell.size() / 4]))
+      return static_cast<double>(radius) - 0.5;
+  }
+  return static_cast<double>(std::ranges::max(wanted));
 }
 
 Calibration from_trajectory(const Context& context, const Problem& problem, const CoilData& kspace,

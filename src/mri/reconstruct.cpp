@@ -11,14 +11,10 @@ namespace lanewise::mri {
 namespace {
 
 // The defaults; docs/reconstruction.md gives the reasons.
-double env(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
-const double default_lambda = env("LW_LAM", 0.01);
+constexpr double default_lambda = 0.02;
 constexpr int default_iteration_cap = 50;
 constexpr int iteration_cap_with_tolerance = 300;
-const double default_preconditioned_tolerance = env("LW_TOL", 1e-3);
+constexpr double default_step_tolerance = 2e-3;
 constexpr int most_iterations = 1'000'000;
 
 void check(const ReconstructionOptions& options) {
@@ -39,7 +35,7 @@ linalg::CgLimits limits_of(const ReconstructionOptions& options) {
     return {.iterations = options.iterations.value_or(iteration_cap_with_tolerance),
             .tolerance = *options.tolerance};
   if (options.iterations) return {.iterations = *options.iterations};
-  return {.iterations = default_iteration_cap, .preconditioned_tolerance = default_preconditioned_tolerance};
+  return {.iterations = default_iteration_cap, .step_tolerance = default_step_tolerance};
 }
 
 /// The most that the job holds at once, beyond the caller's arrays.
@@ -127,8 +123,8 @@ Buffer<Cfloat> iterate(const Context& context, Problem& problem, const CoilData&
     // Cartesian samples are never denser than the grid, so there is nothing to even out.
     std::optional<double> density_floor;
     if (options.precondition && problem.trajectory) {
-      density_floor = env("LW_FLOOR", 1) * std::min(1.0, static_cast<double>(result.samples) /
-                                                             static_cast<double>(problem.pixels()));
+      density_floor =
+          std::min(1.0, static_cast<double>(result.samples) / static_cast<double>(problem.pixels()));
     }
     problem.trajectory.reset();
     return NormalSolver(context, point_spread,

@@ -11,7 +11,11 @@ NormalSolver::NormalSolver(const Context& context, const nufft::PointSpread<floa
 }
 
 linalg::CgResult<float> NormalSolver::solve(const Context& context, Cfloat* b,
-                                            const linalg::CgLimits& limits) const {
+                                            linalg::CgLimits limits) const {
+  // Plain iterations first take out the crowded centre of k-space. Otherwise the preconditioner amplifies its
+  // echo from the edges of the maps into frequencies that no sample constrains, and only λ would remove it
+  // again.
+  if (equations_.maps != nullptr) limits.plain_iterations = 8;
   Buffer<std::byte> workspace;
   const auto as_operator = [&](const fft::Convolution<float>& convolution, const Cfloat* maps, Index coils,
                                double lambda) {

@@ -29,7 +29,7 @@ class NormalSolver {
 
   /// Overwrites `b`. The solution is complex, as pairs of floats.
   [[nodiscard]] linalg::CgResult<float> solve(const Context& context, Cfloat* b,
-                                              const linalg::CgLimits& limits) const;
+                                              linalg::CgLimits limits) const;
 
  private:
   NormalEquations equations_;

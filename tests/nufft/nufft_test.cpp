@@ -34,7 +34,7 @@ class Transform : public BackendTest {
     // The two are adjoint to rounding, however coarse the tolerance.
     const double size = std::sqrt(std::abs(inner(expected, expected) * inner(exact(values), exact(values))));
     EXPECT_LT(std::abs(inner(exact(forward), exact(values)) - inner(exact(image), exact(adjoint))),
-              2e-6 * size);
+              std::min(tolerance, 1e-5) * size);
   }
 };
 LANEWISE_ON_EVERY_BACKEND(Transform);

@@ -9,6 +9,15 @@
 #include "lanewise/device.hpp"
 #include "lanewise/error.hpp"
 
+namespace lanewise {
+
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name
+inline void PrintTo(const Execution& execution, std::ostream* out) {
+  *out << (execution.instruction_set ? to_string(*execution.instruction_set) : "cuda");
+}
+
+}  // namespace lanewise
+
 namespace lanewise::test {
 
 /// Every instruction set of this CPU, and the first GPU if there is one.
@@ -21,7 +30,7 @@ inline std::vector<Execution> backends() {
 }
 
 inline std::string backend_name(const testing::TestParamInfo<Execution>& info) {
-  return info.param.instruction_set ? to_string(*info.param.instruction_set) : "cuda";
+  return testing::PrintToString(info.param);
 }
 
 /// A suite whose tests run on every back end.
