@@ -57,7 +57,7 @@ def skipped(work: str, reason: str) -> Row:
 
 
 def median_seconds(work: Callable[[], object], budget: float = 1.0) -> float:
-    """The median of the runs that fit in `budget` seconds after a first one, which counts only if it is long."""
+    """The median of the runs that fit in `budget` seconds. The first counts only if it is long."""
     times: list[float] = []
     while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 1000):
         start = time.perf_counter()
