@@ -5,3 +5,11 @@ if(LANEWISE_WITH_CUDA)
   add_executable(lanewise_bench_cufft cufft_pipeline.cu)
   target_link_libraries(lanewise_bench_cufft PRIVATE lanewise CUDA::cufft)
 endif()
+
+# FFTW is under the GPL: it is a peer to compare with, and is linked into nothing else.
+find_library(FFTW_THREADS_LIBRARY fftw3f_omp)
+find_path(FFTW_INCLUDE_DIR fftw3.h)
+if(FFTW_THREADS_LIBRARY AND FFTW_INCLUDE_DIR)
+  add_executable(lanewise_bench_fft_cpu fft_cpu.cpp)
+  target_link_libraries(lanewise_bench_fft_cpu PRIVATE lanewise fmt::fmt fftw3_omp fftw3f_omp fftw3 fftw3f)
+endif()

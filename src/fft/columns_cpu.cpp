@@ -27,6 +27,23 @@ template <int radix, class T, class Factor>
 
 template <class T, fft::Sign sign>
 void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* column, int length) {
+  // Each block of a long column goes through its remaining passes while it is in the first cache.
+  constexpr int cached_points = (std::size_t{32} << 10) / sizeof(Point<T>);
+  if (length > cached_points && end - first > 1) {
+    const int block = passes.list[first].radix * passes.list[first].span;
+    if (length > block) {
+      const int piece = max(1, cached_points / block) * block;
+      for (int at = 0; at < length; at += piece)
+        run_passes<T, sign>(passes, first, end, column + at, min(piece, length - at));
+    } else if (sign == fft::Sign::minus) {
+      run_passes<T, sign>(passes, first, first + 1, column, length);
+      run_passes<T, sign>(passes, first + 1, end, column, length);
+    } else {
+      run_passes<T, sign>(passes, first + 1, end, column, length);
+      run_passes<T, sign>(passes, first, first + 1, column, length);
+    }
+    return;
+  }
   for (int done = 0; done < end - first; ++done) {
     const fft::Pass& pass = passes.list[sign == fft::Sign::minus ? first + done : end - 1 - done];
     fft::with_radix(pass.radix, [&](auto radix) {

@@ -52,4 +52,13 @@ void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* colu
 template <class T, class Factor>
 void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, const Factor* spectrum);
 
+/// Every forward pass. With a `spectrum`, then the product with it and every backward pass.
+template <class T, class Factor>
+void transform_column(const fft::Passes<T>& passes, const Factor* spectrum, Point<T>* column) {
+  run_passes<T, fft::Sign::minus>(passes, 0, passes.count, column, passes.size);
+  if (spectrum == nullptr) return;
+  for (int at = 0; at < passes.size; ++at) column[at] = column[at] * spectrum[at];
+  run_passes<T, fft::Sign::plus>(passes, 0, passes.count, column, passes.size);
+}
+
 }  // namespace lanewise::LANEWISE_TARGET

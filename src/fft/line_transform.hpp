@@ -60,6 +60,8 @@ class LineTransform {
 
   [[nodiscard]] int inputs() const { return kernel_.inputs; }
   [[nodiscard]] int outputs() const { return kernel_.outputs; }
+  /// The kernel, without its arrays.
+  [[nodiscard]] const TransformLines<T>& tables() const { return kernel_; }
   void apply(const Context& context, const Extent& lines, const Complex<T>* in, const LineLayout& in_layout,
              Complex<T>* out, const LineLayout& out_layout) const;
 

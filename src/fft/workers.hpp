@@ -1,0 +1,53 @@
+// Threads and scratch memory that cost nothing when the job is small.
+#pragma once
+
+#include <omp.h>
+
+#include <array>
+#include <cstddef>
+#include <exception>
+
+#include "core/memory.hpp"
+
+namespace lanewise::fft {
+
+/// Calls `body(first, end)` on shares of [0, count). `threads` is 1 or the context's, as in `in_parallel`.
+template <class Body>
+void share_out(int threads, Index count, const Body& body) {
+  if (threads == 1) {
+    body(Index{0}, count);
+    return;
+  }
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  try {
+    const Index first = count * omp_get_thread_num() / omp_get_num_threads();
+    const Index end = count * (omp_get_thread_num() + 1) / omp_get_num_threads();
+    if (first < end) body(first, end);
+  } catch (...) {
+#pragma omp critical
+    failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+/// Uninitialised host memory, on the stack if it is small.
+class Workspace {
+ public:
+  Workspace(const Context& context, Index bytes) {
+    if (bytes <= std::ssize(small_)) return;
+    require_memory(context, bytes, "the FFT's workspace");
+    large_ = allocate(context, bytes);
+  }
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(large_ ? large_.get() : small_.data());
+  }
+
+ private:
+  alignas(128) mutable std::array<std::byte, std::size_t{40} * 1024> small_;
+  std::shared_ptr<void> large_;
+};
+
+}  // namespace lanewise::fft
