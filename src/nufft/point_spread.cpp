@@ -30,27 +30,37 @@ Index PointSpread<T>::block_count(const Extent& image, const std::array<bool, 3>
 }
 
 template <class T>
-PointSpread<T>::PointSpread(const Context& context, const Plan<T>& plan, const std::array<bool, 3>& on_grid)
-    : image_(plan.image()),
+PointSpread<T>::PointSpread(const Context& context, const Extent& image, const std::array<bool, 3>& on_grid,
+                            const ShiftedAdjoint& adjoint)
+    : image_(image),
       lags_(lags_of(image_, on_grid)),
       blocks_(context, block_count(image_, on_grid) * volume(image_)),
       scale_(1 / std::sqrt(volume(image_))) {
-  const Index blocks = block_count(image_, on_grid);
-  const Buffer<Complex<T>> phases(context, blocks * plan.points().count);
-  for (Index block = 0; block < blocks; ++block) {
+  std::vector<std::array<double, 3>> shifts(block_count(image_, on_grid));
+  for (Index block = 0; block < std::ssize(shifts); ++block) {
     // Element n of a block is lag n, or lag n − N in the second block along an axis.
-    ShiftPhases<T> job{
-        .points = plan.points(), .shift = {}, .values = phases.data() + (block * plan.points().count)};
     Index rest = block;
     for (int axis = 2; axis >= 0; --axis) {
       const bool negative = lags_[axis] == Lags::both && std::exchange(rest, rest / 2) % 2 == 1;
       const Index shift = (image_[axis] / 2) - (negative ? image_[axis] : 0);
-      job.shift[axis] = static_cast<double>(shift);
+      shifts[block][axis] = static_cast<double>(shift);
     }
-    run(context, job);
   }
-  plan.adjoint(context, phases.data(), blocks_.data(), blocks);
+  adjoint(shifts, blocks_.data());
 }
+
+template <class T>
+PointSpread<T>::PointSpread(const Context& context, const Plan<T>& plan, const std::array<bool, 3>& on_grid)
+    : PointSpread(context, plan.image(), on_grid, [&](const auto& shifts, Complex<T>* images) {
+        const Index count = plan.points().count;
+        const Buffer<Complex<T>> phases(context, std::ssize(shifts) * count);
+        for (Index i = 0; i < std::ssize(shifts); ++i) {
+          run(context,
+              ShiftPhases<T>{
+                  .points = plan.points(), .shift = shifts[i], .values = phases.data() + (i * count)});
+        }
+        plan.adjoint(context, phases.data(), images, std::ssize(shifts));
+      }) {}
 
 template <class T>
 PointSpread<T>::PointSpread(const Context& context, const Complex<T>* mask, const Extent& image)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "fft/convolution.hpp"
@@ -18,6 +19,12 @@ class PointSpread {
  public:
   static Index block_count(const Extent& image, const std::array<bool, 3>& on_grid);
 
+  /// Writes one image for each shift: the adjoint transform of exp(2πi k·shift), with shifts in pixels.
+  using ShiftedAdjoint =
+      std::function<void(const std::vector<std::array<double, 3>>& shifts, Complex<T>* images)>;
+
+  PointSpread(const Context& context, const Extent& image, const std::array<bool, 3>& on_grid,
+              const ShiftedAdjoint& adjoint);
   PointSpread(const Context& context, const Plan<T>& plan, const std::array<bool, 3>& on_grid);
   /// Of samples on the grid: `mask` is 1 where there is one, centred at ⌊N/2⌋.
   PointSpread(const Context& context, const Complex<T>* mask, const Extent& image);
