@@ -4,6 +4,8 @@ if(LANEWISE_WITH_CUDA)
   # A program of its own, so that the other one starts where cuFFT is absent.
   add_executable(lanewise_bench_cufft cufft_pipeline.cu)
   target_link_libraries(lanewise_bench_cufft PRIVATE lanewise CUDA::cufft)
+  add_executable(lanewise_bench_fft_gpu fft_gpu.cu)
+  target_link_libraries(lanewise_bench_fft_gpu PRIVATE lanewise CUDA::cufft)
 endif()
 
 # FFTW is under the GPL: it is a peer to compare with, and is linked into nothing else.

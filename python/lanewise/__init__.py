@@ -1,6 +1,6 @@
 """MRI reconstruction on SIMD CPUs and CUDA, for NumPy, PyTorch, CuPy and JAX arrays."""
 
-from . import _core, io, mri
+from . import _core, fft, io, mri
 from ._core import DeviceError, FileError
 from ._devices import DeviceInfo, devices, release_cached_memory
 from ._operators import Nufft
@@ -13,6 +13,7 @@ __all__ = [
     "FileError",
     "Nufft",
     "devices",
+    "fft",
     "io",
     "mri",
     "release_cached_memory",

@@ -76,7 +76,7 @@ class Call:
 
     def complex(self, value: Array, name: str) -> View:
         library = library_of(value)
-        return self._borrow(library, library.accept(value, name), "complex64")
+        return self.borrow(library, library.accept(value, name), "complex64")
 
     def optional_complex(self, value: Array | None, name: str) -> View | None:
         return None if value is None else self.complex(value, name)
@@ -93,7 +93,7 @@ class Call:
                     "For kx + i ky, pass stack([traj.real, traj.imag], -1)"
                 )
             array = array.real
-        return self._borrow(library, array, "float32")
+        return self.borrow(library, array, "float32")
 
     def execution(self) -> Execution:
         """Call it once every array is borrowed."""
@@ -111,7 +111,16 @@ class Call:
         if queue != self._queue or not library.orders_by_stream:
             self._must_wait = True
 
-    def _borrow(self, library: Library, array: Array, dtype: Dtype) -> View:
+    def output(self, value: Array, dtype: Dtype) -> View:
+        """The caller's own room for a result."""
+        library = library_of(value)
+        if not library.is_writable(value, dtype):
+            found = getattr(value, "dtype", type(value).__name__)
+            raise ValueError(f"out is {found}; expected a writable NumPy, PyTorch or CuPy array of {dtype}")
+        return self.borrow(library, value, dtype)
+
+    def borrow(self, library: Library, array: Array, dtype: Dtype) -> View:
+        """For an array that its library has accepted."""
         array = library.convert(array, dtype)
         self._borrowed.append(array)
         view = library.view(array)

@@ -20,5 +20,6 @@ def devices() -> list[DeviceInfo]:
 
 
 def release_cached_memory() -> None:
-    """Returns the host and GPU memory that finished calls keep for the next one."""
+    """Returns the host and GPU memory, and the FFT plans, that finished calls keep for the next one."""
+    _core.forget_fft_plans()
     _core.release_cached_memory()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = Any
 """A NumPy, PyTorch, CuPy or JAX array."""
-Dtype: TypeAlias = Literal["complex64", "float32"]
+Dtype: TypeAlias = Literal["complex64", "complex128", "float32", "float64"]
 
 CPU = -1
 DEFAULT_STREAM = 0
@@ -43,6 +43,19 @@ class Library:
 
     def is_complex(self, array: Array) -> bool:
         return bool(array.dtype.kind == "c")
+
+    def needs_double(self, array: Array) -> bool:
+        """As in SciPy: whole numbers do, and so does floating point that is wider than single precision."""
+        return array.dtype.char not in "efF"
+
+    def conjugate(self, array: Array) -> Array:
+        return array.conj() if self.is_complex(array) else array
+
+    def is_writable(self, value: Array, dtype: Dtype) -> bool:
+        """Whether a result can be written into the value's own memory."""
+        if not isinstance(value, np.ndarray) or value.dtype != dtype or not value.flags.writeable:
+            return False
+        return self.accept(value, "out") is value
 
     def convert(self, array: Array, dtype: Dtype) -> Array:
         return array if array.dtype == dtype else array.astype(dtype)
@@ -79,6 +92,18 @@ class _Torch(Library):
     def is_complex(self, array: Array) -> bool:
         return bool(array.is_complex())
 
+    def needs_double(self, array: Array) -> bool:
+        if array.is_complex() or array.is_floating_point():
+            return array.dtype in (self.module.float64, self.module.complex128)
+        return True
+
+    def conjugate(self, array: Array) -> Array:
+        return array.conj().resolve_conj()
+
+    def is_writable(self, value: Array, dtype: Dtype) -> bool:
+        same_memory = self.accept(value, "out").data_ptr() == value.data_ptr()
+        return bool(same_memory and value.dtype == getattr(self.module, dtype) and not value.requires_grad)
+
     def convert(self, array: Array, dtype: Dtype) -> Array:
         return array.to(getattr(self.module, dtype))
 
@@ -106,6 +131,13 @@ class _CuPy(Library):
             return array
         with array.device:
             return array.astype(dtype)
+
+    def conjugate(self, array: Array) -> Array:
+        with array.device:
+            return array.conj()
+
+    def is_writable(self, value: Array, dtype: Dtype) -> bool:
+        return bool(value.dtype == dtype)
 
     def view(self, array: Array) -> View:
         size = array.itemsize
@@ -137,12 +169,24 @@ class _Jax(Library):
             raise ValueError(f"{name} lies on {platforms}; expected one CPU or one GPU")
         return value
 
+    def needs_double(self, array: Array) -> bool:
+        if array.dtype.kind in "biu":
+            return self._has("float64")
+        return array.dtype.char in "dD"
+
+    def convert(self, array: Array, dtype: Dtype) -> Array:
+        if not self._has(dtype):
+            raise ValueError(f"this call works in {dtype}, which JAX has only with jax_enable_x64")
+        return super().convert(array, dtype)
+
+    def _has(self, dtype: Dtype) -> bool:
+        return bool(self.module.dtypes.canonicalize_dtype(dtype) == dtype)
+
     def view(self, array: Array) -> View:
         return _core.view_of(array.block_until_ready())
 
     def empty(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> tuple[Array, View]:
-        allocate = _core.allocate_complex if dtype == "complex64" else _core.allocate_real
-        exporter = allocate(shape, device)
+        exporter = getattr(_core, f"allocate_{dtype}")(shape, device)
         return exporter, _core.view_of(exporter)
 
     def finish(self, room: Array) -> Array:

@@ -53,8 +53,10 @@ void bind_devices(nb::module_& module) {
   module.def("parse_device", &parse_device);
   module.def("device_name", [](Device device) { return to_string(device); });
   module.def("release_cached_memory", &release_cached_memory, WithoutGil());
-  module.def("allocate_complex", &allocate<Complex64>, WithoutGil());
-  module.def("allocate_real", &allocate<float>, WithoutGil());
+  module.def("allocate_complex64", &allocate<Complex64>, WithoutGil());
+  module.def("allocate_complex128", &allocate<std::complex<double>>, WithoutGil());
+  module.def("allocate_float32", &allocate<float>, WithoutGil());
+  module.def("allocate_float64", &allocate<double>, WithoutGil());
   module.def("view_of", &view_of);
   module.def("synchronize", &synchronize, WithoutGil());
 }
@@ -67,6 +69,7 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_errors(module);
   lanewise::python::bind_devices(module);
   lanewise::python::bind_operators(module);
+  lanewise::python::bind_fft(module);
   lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
 }

@@ -44,9 +44,10 @@ const Cufft& cufft() {
 
 template <class T>
 cufftType type_of(BatchKind kind) {
-  constexpr std::array types = sizeof(T) == 4 ? std::array{CUFFT_C2C, CUFFT_R2C, CUFFT_C2R}
-                                              : std::array{CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D};
-  return types.at(static_cast<int>(kind));
+  constexpr bool single = std::is_same_v<T, float>;
+  if (kind == BatchKind::from_real) return single ? CUFFT_R2C : CUFFT_D2Z;
+  if (kind == BatchKind::to_real) return single ? CUFFT_C2R : CUFFT_Z2D;
+  return single ? CUFFT_C2C : CUFFT_Z2Z;
 }
 
 /// The lengths of a transform's input and output.

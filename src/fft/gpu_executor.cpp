@@ -74,13 +74,17 @@ class Stage {
   template <class In, class Out>
   void apply(const Context& context, Sign sign, const View<const In>& in, const Shape& in_shape,
              const View<Out>& out, T scale) const {
+    if (std::ranges::is_sorted(order_) && in.shape == in_shape && is_packed(in) && is_packed(out)) {
+      batch_->apply(context, sign, in.data, out.data, scale);
+      return;
+    }
     const View<Out> to = out.with_axes(order_);
-    const Output<Out> result(context, to, !is_aligned(to.data));
+    const Output<Out> result(context, to, !is_packed(to));
     View<const In> from = in.with_axes(order_);
     const Shape shape = View<In>(nullptr, in_shape).with_axes(order_).shape;
     Buffer<Element<In>> packed;
     const void* source = from.data;
-    if (from.shape != shape || !from.is_contiguous() || !is_aligned(from.data)) {
+    if (from.shape != shape || !is_packed(from)) {
       // A complex transform goes on in place.
       if constexpr (!std::is_same_v<In, Out>) packed = {context, element_count(shape)};
       void* const room = std::is_same_v<In, Out> ? static_cast<void*>(result.data()) : packed.data();
@@ -92,8 +96,9 @@ class Stage {
   }
 
  private:
-  static bool is_aligned(const void* data) {
-    return reinterpret_cast<std::uintptr_t>(data) % sizeof(Complex<T>) == 0;
+  template <class E>
+  static bool is_packed(const View<E>& view) {
+    return view.is_contiguous() && reinterpret_cast<std::uintptr_t>(view.data) % sizeof(Complex<T>) == 0;
   }
 
   template <class E>

@@ -91,6 +91,43 @@ def test_reconstruction_returns_the_callers_kind(kind, device):
     assert kind.check(r.maps, kspace).shape == (4, 48, 48)
 
 
+def test_ffts_return_the_callers_kind(kind, device):
+    image = IMAGE.astype(np.complex64)
+    x = kind.make(image)
+    for result, expected in [
+        (lw.fft.fft2(x.T, device=device), np.fft.fft2(image.T)),
+        (lw.fft.ifft(x.real, 20, axis=0, device=device), np.fft.ifft(image.real, 20, axis=0)),
+        (lw.fft.rfft(x.imag[1:], device=device), np.fft.rfft(image.imag[1:])),
+        (lw.fft.hfft(x, device=device), np.fft.hfft(image)),
+        (lw.fft.ihfft(x.real, device=device), np.fft.ihfft(image.real)),
+        (lw.fft.Plan(SHAPE, x.dtype, device=device).inverse(x), np.fft.ifft2(image)),
+    ]:
+        found = kind.check(result, x)
+        assert found.dtype in (np.complex64, np.float32)
+        assert relative_error(found, expected) < 1e-6
+
+
+def test_ffts_keep_double_precision_where_the_library_has_it(kind):
+    for values in (np.arange(10), np.arange(10) / 3):
+        x = kind.make(values)
+        found = kind.check(lw.fft.fft(x), x)
+        assert found.itemsize == 2 * kind.to_numpy(x).itemsize
+        assert relative_error(found, np.fft.fft(values)) < 4 * np.finfo(found.dtype).eps
+
+
+@pytest.mark.parametrize("length", [1009, 2**15])
+def test_ffts_are_queued_on_the_callers_stream(cupy, length):
+    values = random_complex((5, length)).astype(np.complex64)
+    plan = lw.fft.Plan(values.shape, axes=-1, device="cuda")
+    with cupy.cuda.Stream(non_blocking=True):
+        source = cupy.asarray(values)
+        plan.inverse(source)
+        x = delayed_copy(cupy, source)
+        shifted = cupy.empty(x.size + 1, x.dtype)[1:].reshape(x.shape)
+        plan.forward(plan.inverse(x, out=shifted), out=shifted)
+        assert relative_error(shifted.get(), values) < 1e-6
+
+
 def test_kinds_can_be_mixed(kind):
     x = kind.make(IMAGE)
     assert relative_error(kind.check(lw.Nufft(TRAJ, SHAPE).forward(x), x), SAMPLES) < 1e-4
