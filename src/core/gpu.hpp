@@ -1,6 +1,8 @@
 // The CUDA runtime, as far as plain C++ needs it. A build without CUDA has no devices.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "lanewise/device.hpp"
@@ -34,5 +36,7 @@ void fill_zero(void* memory, Index bytes, void* stream);
 void synchronize(void* stream);
 bool try_synchronize(void* stream) noexcept;
 bool is_idle(void* stream);
+/// Unlike its handle, never that of another stream. Unset while the stream is being captured into a graph.
+std::optional<std::uint64_t> stream_id(void* stream);
 
 }  // namespace lanewise::gpu

@@ -28,6 +28,7 @@ void fill_zero(void* /*memory*/, Index /*bytes*/, void* /*stream*/) { refuse(); 
 void synchronize(void* /*stream*/) { refuse(); }
 bool try_synchronize(void* /*stream*/) noexcept { return false; }
 bool is_idle(void* /*stream*/) { refuse(); }
+std::optional<std::uint64_t> stream_id(void* /*stream*/) { refuse(); }
 // clang-format on
 
 }  // namespace lanewise::gpu

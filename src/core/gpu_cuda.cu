@@ -164,6 +164,15 @@ bool try_synchronize(void* stream) noexcept {
   return cudaStreamSynchronize(as_stream(stream)) == cudaSuccess;
 }
 
+std::optional<std::uint64_t> stream_id(void* stream) {
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(as_stream(stream), &capture));
+  if (capture != cudaStreamCaptureStatusNone) return std::nullopt;
+  unsigned long long id = 0;
+  check(cudaStreamGetId(as_stream(stream), &id));
+  return id;
+}
+
 bool is_idle(void* stream) {
   const cudaError_t status = cudaStreamQuery(as_stream(stream));
   if (status == cudaErrorNotReady) return false;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 
+#include "core/workspace.hpp"
+#include "fft/folding.hpp"
 #include "fft/radix_plan.hpp"
 #include "lanes/dispatch.hpp"
 
@@ -18,23 +21,18 @@ struct GpuLine {
 };
 
 /// Neighbours are close where images are common, since an image is padded to the next size.
-inline constexpr std::array<GpuLine, 17> gpu_lines{{{4, 1, 4},
-                                                    {8, 1, 4},
-                                                    {8, 1, 6},
-                                                    {8, 1, 8},
-                                                    {8, 1, 12},
-                                                    {8, 1, 16},
-                                                    {16, 1, 10},
-                                                    {16, 1, 12},
-                                                    {16, 1, 14},
-                                                    {16, 1, 16},
-                                                    {16, 1, 20},
-                                                    {16, 1, 24},
-                                                    {16, 1, 32},
-                                                    {16, 4, 12},
-                                                    {16, 4, 16},
-                                                    {16, 8, 16},
-                                                    {16, 16, 16}}};
+inline constexpr std::array<GpuLine, 21> gpu_lines{{
+    {4, 1, 4},   {8, 1, 4},   {8, 1, 6},   {8, 1, 8},   {8, 1, 12},  {8, 1, 16},   {16, 1, 10},
+    {16, 1, 12}, {16, 1, 14}, {16, 1, 16}, {16, 1, 20}, {16, 1, 24}, {16, 1, 32},  {16, 4, 10},
+    {16, 4, 12}, {16, 4, 16}, {16, 8, 10}, {16, 8, 12}, {16, 8, 16}, {16, 16, 10}, {16, 16, 16},
+}};
+
+/// Double precision, which is rarer and slow to compile, has the powers of two and a few between.
+template <class T>
+constexpr bool is_compiled(const GpuLine& line) {
+  return sizeof(T) == 4 || std::has_single_bit<unsigned>(line.size()) || line.size() == 96 ||
+         line.size() == 192;
+}
 
 /// result = λ·image + Σ_coil conj(map) · (kernel ∗ (map · image)), for each of `images` images.
 template <class T>
@@ -43,7 +41,7 @@ struct ConvolutionOperands {
   /// Must not overlap `image`.
   Complex<T>* result;
   Index images = 1;
-  /// (coil, *extent). Null: one map of ones.
+  /// (coil, *extent). Null: one map of ones. Maps and λ need a result of the image's extent.
   const Complex<T>* maps = nullptr;
   Index coils = 1;
   T lambda = 0;
@@ -55,56 +53,50 @@ struct ConvolutionOperands {
 template <class T>
 struct Convolve : ConvolutionOperands<T> {
   Extent extent;
+  Extent result_extent;
   std::array<Passes<T>, 3> axes;
   const T* spectrum;
+  /// If so, each lane of real parts is followed by a lane of imaginary parts.
+  bool complex_spectrum;
   /// The slices to take at once, at most.
   Index group;
   Buffer<std::byte>* workspace;
 
   [[nodiscard]] Index slices() const { return this->maps != nullptr ? this->coils : this->images; }
-
-  /// Grows the workspace if it is too small.
-  template <class Element>
-  Element* reserve(const Context& context, Index count) const {
-    const Index bytes = count * Index{sizeof(Element)};
-    if (workspace->size() < bytes) {
-      *workspace = {};
-      *workspace = {context, bytes};
-    }
-    return reinterpret_cast<Element*>(workspace->data());
-  }
 };
 
-/// Convolution with a kernel whose spectrum is real, fused with coil maps. The padded grid is never stored:
-/// each axis but the innermost doubles the data once, and along that one the transform, the product and the
-/// inverse never leave the cache or shared memory.
+struct ConvolutionShape {
+  Extent image;
+  Extent result = image;
+  /// The least length of the transforms along each axis. `Convolution::size_for` rounds it up.
+  Extent lengths = image;
+  /// An axis with 2 shifts is zero-padded to twice that length; one with 1 wraps round at it.
+  std::array<int, 3> shifts{};
+  bool complex_spectrum = false;
+};
+
+/// Convolution of planes or volumes, fused with coil maps. The padded grid is never stored: each axis but the
+/// innermost doubles the data once, and along that one the transform, the product and the inverse never leave
+/// the cache or shared memory.
 template <class T>
 class Convolution {
  public:
-  /// The length of the transforms along an axis of an image.
+  /// The length of the transforms along an axis of at least `length`.
   static Index size_for(Target target, Index length);
-  /// What the spectrum and the workspace take.
-  static Index bytes_needed(Target target, const Extent& extent, Index slices);
+  /// What the spectrum and the workspace take, at most.
+  static Index bytes_needed(Target target, const ConvolutionShape& shape, Index slices);
 
   Convolution() = default;
-  /// An axis with 2 shifts is zero-padded to twice its size; one with 1 wraps round at its size.
-  Convolution(const Context& context, const Extent& extent, const std::array<int, 3>& shifts);
-
-  [[nodiscard]] Extent sizes() const;
-  [[nodiscard]] int shifts(int axis) const { return plans_[axis].passes().shifts; }
-
-  /// The caller fills it in: frequency (f0, f1, f2) of the padded grid lies at the sum of `offsets(axis)[f]`.
-  /// The transforms are not normalised.
-  [[nodiscard]] T* spectrum() const { return spectrum_.data(); }
-  [[nodiscard]] const Index* offsets(int axis) const { return offsets_[axis].data(); }
+  /// Without `complex_spectrum`, only the Hermitian part of the kernel counts.
+  Convolution(const Context& context, const ConvolutionShape& shape, const LaggedKernel<T>& kernel,
+              const Inversion<T>& inversion = {});
 
   void apply(const Context& context, const ConvolutionOperands<T>& operands,
              Buffer<std::byte>& workspace) const;
 
  private:
-  Extent extent_{};
+  ConvolutionShape shape_{};
   std::array<RadixPlan<T>, 3> plans_;
-  std::array<Buffer<Index>, 3> offsets_;
   Buffer<T> spectrum_;
 };
 

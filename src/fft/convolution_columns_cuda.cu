@@ -35,8 +35,8 @@ __device__ Index block_offset(const ColumnStep<T>& step, int length) {
 template <class Lines, class T>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     expand_kernel(const __grid_constant__ ColumnStep<T> step) {
-  if (!step.await()) return;
   const Lines lines(step.passes);
+  if (!step.await()) return;
   lines.open(load_points<Lines>(step.in + block_offset<Lines>(step, step.length), step.length, step.columns));
   Complex<T>* out = step.out + block_offset<Lines>(step, Lines::size * step.passes.shifts);
   lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
@@ -50,8 +50,8 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
 template <class Lines, class T>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     contract_kernel(const __grid_constant__ ColumnStep<T> step) {
-  if (!step.await()) return;
   const Lines lines(step.passes);
+  if (!step.await()) return;
   auto* in = const_cast<Complex<T>*>(step.in) + block_offset<Lines>(step, Lines::size * step.passes.shifts);
   lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
     auto spectrum = fft::read_legs<Lines::last, T>(
@@ -64,23 +64,26 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
 }
 
 /// Slices vary fastest from block to block, so they find the spectrum in the L2 cache.
-template <class Lines, class T>
+template <class Lines, class T, class Factor>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     convolve_kernel(const __grid_constant__ ColumnStep<T> step) {
-  if (!step.await()) return;
   const Lines lines(step.passes);
+  if (!step.await()) return;
   const auto slices = static_cast<unsigned>(step.outer);
   const Index column = Index{blockIdx.x / slices} * Lines::lines;
-  Complex<T>* data = step.out + (Index{blockIdx.x % slices} * step.length * step.columns) + column;
-  lines.open(load_points<Lines>(data, step.length, step.columns));
+  const Index slice = blockIdx.x % slices;
+  lines.open(
+      load_points<Lines>(step.in + (slice * step.length * step.columns) + column, step.length, step.columns));
   lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
-    const T* first = step.spectrum + (b * Lines::last * step.columns) + column + line;
-    std::array<T, Lines::last> spectrum;
+    const Factor* __restrict__ first =
+        reinterpret_cast<const Factor*>(step.spectrum) + (b * Lines::last * step.columns) + column + line;
+    std::array<Factor, Lines::last> spectrum;
 #pragma unroll
-    for (int k = 0; k < Lines::last; ++k) spectrum[k] = __ldg(first + (k * step.columns));
+    for (int k = 0; k < Lines::last; ++k) spectrum[k] = first[k * step.columns];
     fft::filter<Lines::last>(legs, spectrum);
   });
-  store_points<Lines>(data, step.length, step.columns, lines.close());
+  store_points<Lines>(step.out + (slice * step.result_length * step.columns) + column, step.result_length,
+                      step.columns, lines.close());
 }
 
 template <class Lines, class T>
@@ -95,7 +98,7 @@ using Columns = PaddedLines<T, Index::value, Walk::across>;
 
 template <class T>
 void expand_columns(const Context& context, const ColumnStep<T>& step) {
-  with_line_index(step.passes.size, [&](auto index) {
+  with_line_index<T>(step.passes.size, [&](auto index) {
     using Lines = Columns<T, decltype(index)>;
     launch<expand_kernel<Lines, T>>(context, column_shape<Lines>(step), step);
   });
@@ -103,7 +106,7 @@ void expand_columns(const Context& context, const ColumnStep<T>& step) {
 
 template <class T>
 void contract_columns(const Context& context, const ColumnStep<T>& step) {
-  with_line_index(step.passes.size, [&](auto index) {
+  with_line_index<T>(step.passes.size, [&](auto index) {
     using Lines = Columns<T, decltype(index)>;
     launch<contract_kernel<Lines, T>>(context, column_shape<Lines>(step), step);
   });
@@ -111,14 +114,21 @@ void contract_columns(const Context& context, const ColumnStep<T>& step) {
 
 template <class T>
 void convolve_columns(const Context& context, const ColumnStep<T>& step) {
-  with_line_index(step.passes.size, [&](auto index) {
+  with_line_index<T>(step.passes.size, [&](auto index) {
     using Lines = Columns<T, decltype(index)>;
-    launch<convolve_kernel<Lines, T>>(context, column_shape<Lines>(step), step);
+    if (step.complex_spectrum) {
+      launch<convolve_kernel<Lines, T, Complex<T>>>(context, column_shape<Lines>(step), step);
+    } else {
+      launch<convolve_kernel<Lines, T, T>>(context, column_shape<Lines>(step), step);
+    }
   });
 }
 
 template void expand_columns(const Context&, const ColumnStep<float>&);
+template void expand_columns(const Context&, const ColumnStep<double>&);
 template void contract_columns(const Context&, const ColumnStep<float>&);
+template void contract_columns(const Context&, const ColumnStep<double>&);
 template void convolve_columns(const Context&, const ColumnStep<float>&);
+template void convolve_columns(const Context&, const ColumnStep<double>&);
 
 }  // namespace lanewise::cuda

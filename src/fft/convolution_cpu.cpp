@@ -33,13 +33,13 @@ class Plane {
         columns_(job.extent[2]),
         bands_per_shift_(ceil_div(down_.size, lanes)),
         pitch_(round_up(max(down_.size, across_.size), lanes) + 1),
-        band_pitch_(round_up(across_.size, lanes) + 1) {}
+        band_pitch_(round_up(across_.size, lanes) + 1),
+        complex_spectrum_(job.complex_spectrum) {}
 
-  [[nodiscard]] Index blocks() const { return ceil_div<Index>(columns_, lanes); }
+  static Index blocks(const Extent& extent) { return ceil_div<Index>(extent[2], lanes); }
   [[nodiscard]] Index bands() const { return bands_per_shift_ * down_.shifts; }
   [[nodiscard]] Index band_points() const { return bands() * band_pitch_; }
   [[nodiscard]] Index scratch_points() const { return 2 * pitch_; }
-  [[nodiscard]] Index spectrum_vectors() const { return bands() * across_.size * across_.shifts; }
 
   /// The block is in the first points of `scratch`.
   void expand(Index block, Point<T>* scratch, Point<T>* bands) const {
@@ -53,9 +53,15 @@ class Plane {
     }
   }
 
-  void convolve(Index band, Point<T>* scratch, Point<T>* bands, const Lane<T>* spectrum) const {
-    PaddedColumn<T>(across_, columns_, bands + (band * band_pitch_), scratch)
-        .convolve(spectrum + (band * across_.size * across_.shifts));
+  /// `plane` counts the planes of the spectrum.
+  void convolve(Index plane, Index band, Point<T>* scratch, Point<T>* all_bands, const T* spectrum) const {
+    const PaddedColumn<T> column(across_, columns_, all_bands + (band * band_pitch_), scratch);
+    const Index first = ((plane * bands()) + band) * across_.size * across_.shifts;
+    if (complex_spectrum_) {
+      column.convolve(reinterpret_cast<const Point<T>*>(spectrum) + first);
+    } else {
+      column.convolve(reinterpret_cast<const Lane<T>*>(spectrum) + first);
+    }
   }
 
   /// Leaves the block in the first points of `scratch`.
@@ -82,6 +88,7 @@ class Plane {
   // Odd, so that rows a power of two long do not share cache sets.
   Index pitch_;
   Index band_pitch_;
+  bool complex_spectrum_;
 };
 
 /// The first load and the last store of one slice, with its map and the sum over coils.
@@ -96,7 +103,7 @@ class Slice {
       starts_sum_ = slice == 0;
     } else {
       image_ += offset;
-      result_ += offset;
+      result_ += slice * volume(job.result_extent);
     }
   }
 
@@ -115,14 +122,16 @@ class Slice {
 
   void scatter(Index at, Index step, Index count, int width, const Point<T>* columns, Index pitch) const {
     const Slice local = *this;
-    const Complex<T>* so_far = starts_sum_ ? image_ : result_;
+    const bool adds = !starts_sum_ || lambda_ != 0;
+    const Complex<T>* so_far = starts_sum_ && adds ? image_ : result_;
     const Lane<T> weight = starts_sum_ ? lambda_ : T{1};
     for (Index i = 0; i < count; ++i, at += step) {
       if (i + prefetch_rows < count) local.prefetch_row(so_far, at + (prefetch_rows * step), width);
       for (int x = 0; x < width; x += lane_count<T>) {
         Point<T> value = columns[(x / lane_count<T> * pitch) + i];
         if (local.map_ != nullptr) value = times_conj(value, load(local.map_ + at + x, width - x));
-        store(local.result_ + at + x, value + (load(so_far + at + x, width - x) * weight), width - x);
+        if (adds) value += load(so_far + at + x, width - x) * weight;
+        store(local.result_ + at + x, value, width - x);
       }
     }
   }
@@ -140,45 +149,47 @@ class Slice {
   bool starts_sum_ = true;
 };
 
+/// How many elements of a row there are from `block` on, up to `blocks` vectors.
+template <class T>
+int width_from(const Extent& extent, Index block, Index blocks) {
+  return static_cast<int>(min(blocks * lane_count<T>, extent[2] - (block * lane_count<T>)));
+}
+
 /// Each thread has a slice of its own where there are enough, so the bands stay in its cache.
 template <class T>
 void convolve_planes(const Context& context, const fft::Convolve<T>& job) {
   const Plane<T> plane(job);
-  const Index rows = job.extent[1];
-  const Index columns = job.extent[2];
+  const Extent& in = job.extent;
+  const Extent& out = job.result_extent;
   const Index group = min<Index>(job.group, context.threads());
-  auto* all_bands = job.template reserve<Point<T>>(
-      context, (group * plane.band_points()) + (context.threads() * plane.scratch_points()));
+  auto* all_bands = reserve<Point<T>>(
+      context, *job.workspace, (group * plane.band_points()) + (context.threads() * plane.scratch_points()));
   const auto bands_of = [&](Index member) { return all_bands + (member * plane.band_points()); };
-  const auto width_of = [&](Index block) {
-    return static_cast<int>(min<Index>(plane.lanes, columns - (block * plane.lanes)));
-  };
-  const auto* spectrum = reinterpret_cast<const Lane<T>*>(job.spectrum);
 
-  in_parallel(context, 4 * group * rows * columns, [&] {
+  in_parallel(context, 4 * group * volume(in), [&] {
     Point<T>* scratch = bands_of(group) + (omp_get_thread_num() * plane.scratch_points());
     for (Index first = 0; first < job.slices(); first += group) {
       const Index members = min(group, job.slices() - first);
 #pragma omp for collapse(2) schedule(static)
       for (Index member = 0; member < members; ++member) {
-        for (Index block = 0; block < plane.blocks(); ++block) {
+        for (Index block = 0; block < plane.blocks(in); ++block) {
           Slice<T>(job, first + member)
-              .gather(block * plane.lanes, columns, rows, width_of(block), scratch, 0);
+              .gather(block * plane.lanes, in[2], in[1], width_from<T>(in, block, 1), scratch, 0);
           plane.expand(block, scratch, bands_of(member));
         }
       }
 #pragma omp for collapse(2) schedule(static)
       for (Index member = 0; member < members; ++member) {
         for (Index band = 0; band < plane.bands(); ++band)
-          plane.convolve(band, scratch, bands_of(member), spectrum);
+          plane.convolve(0, band, scratch, bands_of(member), job.spectrum);
       }
       // One thread adds all the coils of a block, in order.
 #pragma omp for schedule(static)
-      for (Index block = 0; block < plane.blocks(); ++block) {
+      for (Index block = 0; block < plane.blocks(out); ++block) {
         for (Index member = 0; member < members; ++member) {
           plane.contract(block, scratch, bands_of(member));
           Slice<T>(job, first + member)
-              .scatter(block * plane.lanes, columns, rows, width_of(block), scratch, 0);
+              .scatter(block * plane.lanes, out[2], out[1], width_from<T>(out, block, 1), scratch, 0);
         }
       }
     }
@@ -193,30 +204,33 @@ class Volumes {
       : job_(&job),
         plane_(job),
         deep_(job.axes[0]),
-        plane_pitch_((job.extent[1] * plane_.blocks()) + strip_columns<T> + 1),
+        row_pitch_(max(plane_.blocks(job.extent), plane_.blocks(job.result_extent))),
+        plane_pitch_((max(job.extent[1], job.result_extent[1]) * row_pitch_) + strip_columns<T> + 1),
         column_pitch_(deep_.size + 1),
         scratch_points_(
             max(2 * strip_columns<T> * column_pitch_, plane_.scratch_points() + plane_.band_points())),
-        points_(job.template reserve<Point<T>>(
-            context, (job.group * planes() * plane_pitch_) + (context.threads() * scratch_points_))) {}
+        points_(reserve<Point<T>>(
+            context, *job.workspace,
+            (job.group * planes() * plane_pitch_) + (context.threads() * scratch_points_))) {}
 
   [[nodiscard]] Index planes() const { return Index{deep_.size} * deep_.shifts; }
-  [[nodiscard]] Index strips() const { return job_->extent[1] * strips_per_row(); }
+  static Index strips(const Extent& extent) { return extent[1] * strips_per_row(extent); }
 
   void expand(Index strip, Index slice, Index member) const {
-    const Strip where = locate(strip);
-    Slice<T>(*job_, slice)
-        .gather(where.element, step(), job_->extent[0], where.width, scratch(), column_pitch_);
+    const Extent& in = job_->extent;
+    const Strip where = locate(in, strip);
+    Slice<T>(*job_, slice).gather(where.element, in[1] * in[2], in[0], where.width, scratch(), column_pitch_);
     for (int c = 0; c < where.columns; ++c) column(c).expand();
     exchange(where, member, [](Point<T>& in_plane, const Point<T>& in_column) { in_plane = in_column; });
   }
 
   void contract(Index strip, Index slice, Index member) const {
-    const Strip where = locate(strip);
+    const Extent& out = job_->result_extent;
+    const Strip where = locate(out, strip);
     exchange(where, member, [](const Point<T>& in_plane, Point<T>& in_column) { in_column = in_plane; });
     for (int c = 0; c < where.columns; ++c) column(c).contract();
     Slice<T>(*job_, slice)
-        .scatter(where.element, step(), job_->extent[0], where.width, scratch(), column_pitch_);
+        .scatter(where.element, out[1] * out[2], out[0], where.width, scratch(), column_pitch_);
   }
 
   /// Meanwhile fetches the plane that follows in memory, which is the next one that this thread takes.
@@ -224,23 +238,22 @@ class Volumes {
     Point<T>* const points = plane_at(index, member);
     Point<T>* const block_points = scratch();
     Point<T>* const bands = block_points + plane_.scratch_points();
-    const Index rows = job_->extent[1];
-    const Index blocks = plane_.blocks();
-    for (Index block = 0; block < blocks; ++block) {
-      for (Index row = 0; row < rows; ++row) block_points[row] = points[(row * blocks) + block];
+    const Index pitch = row_pitch_;
+    for (Index block = 0; block < plane_.blocks(job_->extent); ++block) {
+      for (Index row = 0, rows = job_->extent[1]; row < rows; ++row)
+        block_points[row] = points[(row * pitch) + block];
       plane_.expand(block, block_points, bands);
     }
-    const Lane<T>* spectrum =
-        reinterpret_cast<const Lane<T>*>(job_->spectrum) + (index * plane_.spectrum_vectors());
     const Point<T>* next = member + 1 < members ? plane_at(index, member + 1) : plane_at(index + 1, 0);
-    const Index share = ceil_div(rows * blocks, plane_.bands());
+    const Index share = ceil_div(plane_pitch_, plane_.bands());
     for (Index band = 0; band < plane_.bands(); ++band) {
       prefetch(next + (band * share), share * sizeof(Point<T>));
-      plane_.convolve(band, block_points, bands, spectrum);
+      plane_.convolve(index, band, block_points, bands, job_->spectrum);
     }
-    for (Index block = 0; block < blocks; ++block) {
+    for (Index block = 0; block < plane_.blocks(job_->result_extent); ++block) {
       plane_.contract(block, block_points, bands);
-      for (Index row = 0; row < rows; ++row) points[(row * blocks) + block] = block_points[row];
+      for (Index row = 0, rows = job_->result_extent[1]; row < rows; ++row)
+        points[(row * pitch) + block] = block_points[row];
     }
   }
 
@@ -252,8 +265,9 @@ class Volumes {
     int columns;
   };
 
-  [[nodiscard]] Index step() const { return job_->extent[1] * job_->extent[2]; }
-  [[nodiscard]] Index strips_per_row() const { return ceil_div<Index>(plane_.blocks(), strip_columns<T>); }
+  static Index strips_per_row(const Extent& extent) {
+    return ceil_div<Index>(Plane<T>::blocks(extent), strip_columns<T>);
+  }
   [[nodiscard]] Point<T>* plane_at(Index index, Index member) const {
     return points_ + (((index * job_->group) + member) * plane_pitch_);
   }
@@ -265,13 +279,12 @@ class Volumes {
             scratch() + ((strip_columns<T> + c) * column_pitch_)};
   }
 
-  [[nodiscard]] Strip locate(Index strip) const {
-    const Index row = strip / strips_per_row();
-    const Index block = strip % strips_per_row() * strip_columns<T>;
-    const auto width = static_cast<int>(
-        min<Index>(strip_columns<T> * plane_.lanes, job_->extent[2] - (block * plane_.lanes)));
-    return {.element = (row * job_->extent[2]) + (block * plane_.lanes),
-            .point = (row * plane_.blocks()) + block,
+  [[nodiscard]] Strip locate(const Extent& extent, Index strip) const {
+    const Index row = strip / strips_per_row(extent);
+    const Index block = strip % strips_per_row(extent) * strip_columns<T>;
+    const int width = width_from<T>(extent, block, strip_columns<T>);
+    return {.element = (row * extent[2]) + (block * plane_.lanes),
+            .point = (row * row_pitch_) + block,
             .width = width,
             .columns = ceil_div(width, plane_.lanes)};
   }
@@ -294,6 +307,7 @@ class Volumes {
   const fft::Convolve<T>* job_;
   Plane<T> plane_;
   fft::Passes<T> deep_;
+  Index row_pitch_;
   Index plane_pitch_;
   Index column_pitch_;
   Index scratch_points_;
@@ -306,16 +320,16 @@ void convolve_volumes(const Context& context, const fft::Convolve<T>& job) {
   in_parallel(context, 8 * job.group * volume(job.extent), [&] {
     for (Index first = 0; first < job.slices(); first += job.group) {
       const Index members = min(job.group, job.slices() - first);
-#pragma omp for schedule(guided)
-      for (Index strip = 0; strip < volumes.strips(); ++strip) {
+#pragma omp for schedule(dynamic, 2)
+      for (Index strip = 0; strip < volumes.strips(job.extent); ++strip) {
         for (Index member = 0; member < members; ++member) volumes.expand(strip, first + member, member);
       }
-#pragma omp for schedule(guided)
+#pragma omp for schedule(dynamic, 2)
       for (Index plane = 0; plane < volumes.planes(); ++plane) {
         for (Index member = 0; member < members; ++member) volumes.convolve(plane, member, members);
       }
-#pragma omp for schedule(guided)
-      for (Index strip = 0; strip < volumes.strips(); ++strip) {
+#pragma omp for schedule(dynamic, 2)
+      for (Index strip = 0; strip < volumes.strips(job.result_extent); ++strip) {
         for (Index member = 0; member < members; ++member) volumes.contract(strip, first + member, member);
       }
     }
@@ -324,7 +338,7 @@ void convolve_volumes(const Context& context, const fft::Convolve<T>& job) {
 
 template <class T>
 void execute(const Context& context, const fft::Convolve<T>& job) {
-  if (job.extent[0] == 1) {
+  if (job.axes[0].size == 1) {
     convolve_planes(context, job);
   } else {
     convolve_volumes(context, job);
@@ -335,5 +349,6 @@ void execute(const Context& context, const fft::Convolve<T>& job) {
 }  // namespace LANEWISE_TARGET
 
 LANEWISE_EXPORT_KERNEL(fft::Convolve<float>)
+LANEWISE_EXPORT_KERNEL(fft::Convolve<double>)
 
 }  // namespace lanewise

@@ -7,41 +7,55 @@ namespace {
 
 template <class T>
 void execute(const Context& context, const fft::Convolve<T>& job) {
-  const auto [depth, height, width] = job.extent;
+  const Extent& in = job.extent;
+  const Extent& out = job.result_extent;
+  const bool is_volume = job.axes[0].size > 1;
+  const bool has_maps = job.maps != nullptr;
   const auto padded = [&](int axis) { return Index{job.axes[axis].size} * job.axes[axis].shifts; };
-  const auto along = [&](int axis, const Complex<T>* in, Complex<T>* out) {
-    return AxisStep<T>{job.axes[axis], static_cast<int>(job.extent[axis]), in, out, job.skip};
+  const auto along = [&](int axis, const Extent& extent, const Complex<T>* from, Complex<T>* to) {
+    return AxisStep<T>{job.axes[axis], static_cast<int>(extent[axis]), from, to, job.skip};
   };
-  const Index wide_points = depth * height * padded(2);
-  const Index tall_points = depth > 1 ? depth * padded(1) * padded(2) : 0;
-  auto* wide = job.template reserve<Complex<T>>(context, job.group * (wide_points + tall_points));
-  Complex<T>* tall = wide + (job.group * wide_points);
+
+  // A result of the image's extent goes back through the same arrays.
+  const auto wide_points = [&](const Extent& extent) {
+    return job.group * extent[0] * extent[1] * padded(2);
+  };
+  const auto points = [&](const Extent& extent) {
+    return wide_points(extent) + (is_volume ? job.group * extent[0] * padded(1) * padded(2) : 0);
+  };
+  auto* wide_in = reserve<Complex<T>>(context, *job.workspace, points(in) + (in == out ? 0 : points(out)));
+  Complex<T>* wide_out = in == out ? wide_in : wide_in + points(in);
+  Complex<T>* tall_in = wide_in + wide_points(in);
+  Complex<T>* tall_out = wide_out + wide_points(out);
 
   for (Index first = 0; first < job.slices(); first += job.group) {
     const Index members = std::min(job.group, job.slices() - first);
-    const Index offset = first * volume(job.extent);
-    const bool has_maps = job.maps != nullptr;
-    const Complex<T>* image = has_maps ? job.image : job.image + offset;
-    Complex<T>* result = has_maps ? job.result : job.result + offset;
+    const Complex<T>* image = job.image + (has_maps ? 0 : first * volume(in));
+    Complex<T>* result = job.result + (has_maps ? 0 : first * volume(out));
     const bool starts_sum = !has_maps || first == 0;
-    const auto rows = [&](const Complex<T>* in, Complex<T>* out) {
-      return RowStep<T>{along(2, in, out),
-                        depth * height * (has_maps ? 1 : members),
+    const auto rows = [&](const Extent& extent, const Complex<T>* from, Complex<T>* to) {
+      return RowStep<T>{along(2, extent, from, to),
+                        extent[0] * extent[1] * (has_maps ? 1 : members),
                         static_cast<int>(has_maps ? members : 1),
-                        has_maps ? job.maps + offset : nullptr,
+                        has_maps ? job.maps + (first * volume(in)) : nullptr,
                         starts_sum ? image : result,
                         starts_sum ? job.lambda : T{1}};
     };
+    const auto convolve = [&](int axis, const Complex<T>* from, Complex<T>* to, Index columns) {
+      convolve_columns(context, ColumnStep<T>{along(axis, in, from, to), members, columns, job.spectrum,
+                                              job.complex_spectrum, static_cast<int>(out[axis])});
+    };
 
-    expand_rows(context, rows(image, wide));
-    if (depth == 1) {
-      convolve_columns<T>(context, {along(1, wide, wide), members, padded(2), job.spectrum});
+    expand_rows(context, rows(in, image, wide_in));
+    if (is_volume) {
+      expand_columns(context, ColumnStep<T>{along(1, in, wide_in, tall_in), members * in[0], padded(2)});
+      convolve(0, tall_in, tall_out, padded(1) * padded(2));
+      contract_columns(context,
+                       ColumnStep<T>{along(1, out, tall_out, wide_out), members * out[0], padded(2)});
     } else {
-      expand_columns<T>(context, {along(1, wide, tall), members * depth, padded(2), nullptr});
-      convolve_columns<T>(context, {along(0, tall, tall), members, padded(1) * padded(2), job.spectrum});
-      contract_columns<T>(context, {along(1, tall, wide), members * depth, padded(2), nullptr});
+      convolve(1, wide_in, wide_out, padded(2));
     }
-    contract_rows(context, rows(wide, result));
+    contract_rows(context, rows(out, wide_out, result));
   }
 }
 
@@ -49,5 +63,6 @@ void execute(const Context& context, const fft::Convolve<T>& job) {
 }  // namespace cuda
 
 LANEWISE_EXPORT_KERNEL(fft::Convolve<float>)
+LANEWISE_EXPORT_KERNEL(fft::Convolve<double>)
 
 }  // namespace lanewise

@@ -24,8 +24,8 @@ RowBlock row_block(int coils) {
 template <class Lines, class T>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     expand_kernel(const __grid_constant__ RowStep<T> step, RowBlock block) {
-  if (!step.await()) return;
   const Lines lines(step.passes);
+  if (!step.await()) return;
   const int first_coil = static_cast<int>(blockIdx.y) << block.coil_bits;
   const Index row = block.row<Lines>(Lines::line());
   const int available = row < step.rows ? step.length - Lines::point() : 0;
@@ -60,8 +60,8 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
 template <class Lines, class T>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     contract_kernel(const __grid_constant__ RowStep<T> step, RowBlock block) {
-  if (!step.await()) return;
   const Lines lines(step.passes);
+  if (!step.await()) return;
   const int butterflies = Lines::size / Lines::last * step.passes.shifts;
   const int coils_at_once = 1 << block.coil_bits;
 
@@ -99,7 +99,8 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     const int end = row < step.rows ? step.length : 0;
 #pragma unroll
     for (int j = 0; j < Lines::first; ++j) {
-      if (const int i = first_point + (j * coils_at_once * Lines::span); i < end) x[j] = so_far[i] * weight;
+      if (const int i = first_point + (j * coils_at_once * Lines::span); i < end)
+        x[j] = weight != 0 ? so_far[i] * weight : Complex<T>{};
     }
 #pragma unroll
     for (int j = 0; j < Lines::first; ++j) {
@@ -117,7 +118,7 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
 
 template <class T>
 void expand_rows(const Context& context, const RowStep<T>& step) {
-  with_line_index(step.passes.size, [&](auto index) {
+  with_line_index<T>(step.passes.size, [&](auto index) {
     using Lines = PaddedLines<T, decltype(index)::value, Walk::along>;
     const RowBlock block = row_block<Lines>(step.coils);
     const dim3 blocks(blocks_for(step.rows, Lines::lines >> block.coil_bits), step.coils >> block.coil_bits);
@@ -127,7 +128,7 @@ void expand_rows(const Context& context, const RowStep<T>& step) {
 
 template <class T>
 void contract_rows(const Context& context, const RowStep<T>& step) {
-  with_line_index(step.passes.size, [&](auto index) {
+  with_line_index<T>(step.passes.size, [&](auto index) {
     using Lines = PaddedLines<T, decltype(index)::value, Walk::along>;
     const RowBlock block = row_block<Lines>(step.coils);
     launch<contract_kernel<Lines, T>>(
@@ -136,6 +137,8 @@ void contract_rows(const Context& context, const RowStep<T>& step) {
 }
 
 template void expand_rows(const Context&, const RowStep<float>&);
+template void expand_rows(const Context&, const RowStep<double>&);
 template void contract_rows(const Context&, const RowStep<float>&);
+template void contract_rows(const Context&, const RowStep<double>&);
 
 }  // namespace lanewise::cuda

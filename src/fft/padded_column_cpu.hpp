@@ -27,11 +27,14 @@ class PaddedColumn {
   }
 
   /// `expand`, the product with `spectrum`, and `contract`.
-  void convolve(const Lane<T>* spectrum) const {
+  template <class Factor>
+  void convolve(const Factor* spectrum) const {
     open();
     for (int shift = 0; shift < passes_->shifts; ++shift) {
       inner_passes<fft::Sign::minus>(shift, passes_->count - 1);
-      filter_pass(*passes_, half(shift), passes_->size, spectrum + (shift * passes_->size));
+      fft::with_radix(passes_->list[passes_->count - 1].radix, [&](auto radix) {
+        filter<radix>(half(shift), passes_->size, spectrum + (shift * passes_->size));
+      });
       inner_passes<fft::Sign::plus>(shift, passes_->count - 1);
     }
     close();
@@ -41,6 +44,11 @@ class PaddedColumn {
   template <fft::Sign sign>
   void inner_passes(int shift, int end) const {
     run_passes<T, sign>(*passes_, 1, end, half(shift), passes_->size);
+  }
+
+  template <int radix, class Factor>
+  [[gnu::noinline]] static void filter(Point<T>* column, int length, const Factor* spectrum) {
+    for (int at = 0; at < length; at += radix) fft::filter<radix, Lane<T>>({column + at, 1}, spectrum + at);
   }
 
   template <int radix>
@@ -72,8 +80,8 @@ class PaddedColumn {
     if (passes_->shifts == 1) {
       run_passes<T, fft::Sign::minus>(*passes_, 0, 1, half(0), passes_->size);
     } else {
-      fft::with_opening_radix(passes_->list[0].radix,
-                              [&](auto radix) { open_both<radix>(*passes_, half(0), half(1)); });
+      with_constant<2, 4, 8>(passes_->list[0].radix,
+                             [&](auto radix) { open_both<radix>(*passes_, half(0), half(1)); });
     }
   }
 
@@ -81,8 +89,8 @@ class PaddedColumn {
     if (passes_->shifts == 1) {
       run_passes<T, fft::Sign::plus>(*passes_, 0, 1, half(0), passes_->size);
     } else {
-      fft::with_opening_radix(passes_->list[0].radix,
-                              [&](auto radix) { close_both<radix>(*passes_, half(0), half(1)); });
+      with_constant<2, 4, 8>(passes_->list[0].radix,
+                             [&](auto radix) { close_both<radix>(*passes_, half(0), half(1)); });
     }
   }
 

@@ -10,13 +10,18 @@
 
 namespace lanewise::cuda {
 
+__device__ __forceinline__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 /// Whether neighbouring threads work along one line or across neighbouring ones: whichever is contiguous.
 enum class Walk : std::uint8_t { along, across };
 
 /// Across lines, 16 make a whole cache line. Longer lines take fewer, to fit shared memory.
-constexpr int lines_per_block(int size, Walk walk) {
+constexpr int lines_per_block(int size, Walk walk, int precision) {
+  size *= precision;
   if (size <= 64 || (walk == Walk::across && size <= 256)) return 16;
-  return static_cast<int>(std::min(8U, std::bit_floor(4096U / size)));
+  return static_cast<int>(std::clamp(std::bit_floor(5120U / size), 1U, 8U));
 }
 
 template <class T, int line_index, Walk walk>
@@ -30,18 +35,24 @@ class PaddedLines {
   static constexpr int size = radices.size();
   /// The distance between a thread's points, and so the threads on a line.
   static constexpr int span = size / first;
-  static constexpr int lines = lines_per_block(size, walk);
+  static constexpr int lines = lines_per_block(size, walk, sizeof(T) / 4);
   static constexpr int threads = lines * span;
   /// One spare element after each butterfly of the last pass keeps its loads off each other's banks.
   static constexpr int padded_size = size + (size / last);
   static constexpr std::size_t shared_bytes = sizeof(Complex<T>) * 2 * padded_size * lines;
   /// Blocks to keep on a multiprocessor: as many as fit with 80 registers a thread, or more for long
   /// butterflies.
-  static constexpr int resident =
-      std::clamp<int>((last > 16 ? 512 : 768) / threads, 1, 227 * 1024 / (shared_bytes + 1024));
+  static constexpr int resident = std::clamp<int>((last > 16 ? 512 : 768) / (sizeof(T) / 4) / threads, 1,
+                                                  227 * 1024 / (shared_bytes + 1024));
   using Points = fft::Legs<T, first>;
 
-  __device__ explicit PaddedLines(const fft::Passes<T>& passes) : passes_(passes) {}
+  /// Asks for this thread's twiddles, which no kernel writes, so it can come before the wait for the last
+  /// one.
+  __device__ explicit PaddedLines(const fft::Passes<T>& passes) : passes_(passes) {
+    constexpr int per_cache_line = 128 / sizeof(Complex<T>);
+    if (thread() * per_cache_line < size * passes.shifts)
+      prefetch(passes.twiddles + (thread() * per_cache_line));
+  }
 
   /// This thread's line in the block, and its first point on it.
   __device__ static int line() { return split<span>(thread()).first; }
@@ -130,12 +141,14 @@ class PaddedLines {
 };
 
 /// Calls `body` with the index, as a compile-time constant, of the entry of `gpu_lines` that has `size`.
-template <class Body>
+template <class T, int index = 0, class Body>
 void with_line_index(int size, const Body& body) {
-  [&]<int... index>(std::integer_sequence<int, index...>) {
-    (void)((fft::gpu_lines[index].size() == size && (body(std::integral_constant<int, index>{}), true)) ||
-           ...);
-  }(std::make_integer_sequence<int, fft::gpu_lines.size()>{});
+  if constexpr (index < fft::gpu_lines.size()) {
+    if constexpr (fft::is_compiled<T>(fft::gpu_lines[index])) {
+      if (fft::gpu_lines[index].size() == size) body(std::integral_constant<int, index>{});
+    }
+    with_line_index<T, index + 1>(size, body);
+  }
 }
 
 template <class Lines>
@@ -165,7 +178,7 @@ struct RowStep : AxisStep<T> {
   Index rows;
   int coils;
   const Complex<T>* maps;
-  /// Contraction adds `weight` times `so_far` to its sum.
+  /// Contraction adds `weight` times `so_far` to its sum, unless that is 0.
   const Complex<T>* so_far;
   T weight;
 };
@@ -175,7 +188,10 @@ template <class T>
 struct ColumnStep : AxisStep<T> {
   Index outer;
   Index columns;
-  const T* spectrum;
+  /// Of the convolving step alone, whose `length` is that of its input.
+  const T* spectrum = nullptr;
+  bool complex_spectrum = false;
+  int result_length = 0;
 };
 
 template <class T>

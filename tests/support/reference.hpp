@@ -19,7 +19,8 @@ std::span<const T> elements(const Array<T>& array) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
-inline Exact exact(const Array<Complex64>& array) {
+template <class T>
+Exact exact(const Array<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
@@ -39,6 +40,21 @@ inline Array<Complex64> random_complex(const Shape& shape, unsigned seed) {
   std::normal_distribution<float> normal;
   Array<Complex64> array(shape);
   for (Index i = 0; i < array.size(); ++i) array.data()[i] = {normal(random), normal(random)};
+  return array;
+}
+
+/// Real or complex, in either precision.
+template <class T>
+Array<T> random_values(const Shape& shape, unsigned seed) {
+  const Array<Complex64> values = random_complex(shape, seed);
+  Array<T> array(shape);
+  for (Index i = 0; i < array.size(); ++i) {
+    if constexpr (std::is_floating_point_v<T>) {
+      array.data()[i] = values.data()[i].real();
+    } else {
+      array.data()[i] = values.data()[i];
+    }
+  }
   return array;
 }
 
@@ -62,7 +78,8 @@ inline double relative_error(const Exact& found, const Exact& expected) {
   return std::sqrt(error / size);
 }
 
-inline double relative_error(const Array<Complex64>& found, const Exact& expected) {
+template <class T>
+double relative_error(const Array<T>& found, const Exact& expected) {
   return relative_error(exact(found), expected);
 }
 
