@@ -22,21 +22,25 @@ struct NufftOptions {
 /// Axes before the image's or the samples' are a batch. Arrays may have any strides and lie on any device.
 /// A plan copies what it needs of the trajectory, and several threads may call it at once.
 /// `execution.device` of a call is ignored: a plan stays on the device it was made for.
-class Nufft {
+/// `Real` is float, for tolerances down to 1e-6, or double, down to 1e-13.
+template <class Real>
+class BasicNufft {
  public:
-  /// `trajectory` is (*samples, d), with component d along axis d of `shape`.
-  Nufft(const View<const float>& trajectory, const Shape& shape, const NufftOptions& options = {},
-        const Execution& execution = {});
+  using Value = std::complex<Real>;
 
-  void forward(const View<const Complex64>& image, const View<Complex64>& samples,
+  /// `trajectory` is (*samples, d), with component d along axis d of `shape`.
+  BasicNufft(const View<const Real>& trajectory, const Shape& shape, const NufftOptions& options = {},
+             const Execution& execution = {});
+
+  void forward(const View<const Value>& image, const View<Value>& samples,
                const Execution& execution = {}) const;
-  void adjoint(const View<const Complex64>& samples, const View<Complex64>& image,
+  void adjoint(const View<const Value>& samples, const View<Value>& image,
                const Execution& execution = {}) const;
   /// adjoint(forward(image)), as one convolution. The first call computes its kernel.
-  void normal(const View<const Complex64>& image, const View<Complex64>& result,
+  void normal(const View<const Value>& image, const View<Value>& result,
               const Execution& execution = {}) const;
   /// The area of k-space, in grid cells, that each sample stands for.
-  void density_compensation(const View<float>& weights, const Execution& execution = {}) const;
+  void density_compensation(const View<Real>& weights, const Execution& execution = {}) const;
 
   [[nodiscard]] const Shape& image_shape() const;
   [[nodiscard]] const Shape& sample_shape() const;
@@ -46,5 +50,7 @@ class Nufft {
   struct State;
   std::shared_ptr<State> state_;
 };
+
+using Nufft = BasicNufft<float>;
 
 }  // namespace lanewise

@@ -122,7 +122,8 @@ Calibration from_trajectory(const Context& context, const Problem& problem, cons
   nufft::Coordinates<float> points = problem.sampling.points;
   for (int axis = 0; axis < 3; ++axis)
     points.scale[axis] *= static_cast<double>(problem.image[axis]) / static_cast<double>(low[axis]);
-  const nufft::Plan<float> plan(context, points, low, transform_tolerance, true);
+  const nufft::Plan<float> plan(context, points, low,
+                                {.tolerance = transform_options.tolerance, .band_limited = true});
   const nufft::PointSpread<float> point_spread(context, plan, problem.sampling.on_grid);
 
   const Buffer<Cfloat> images(context, problem.coils * volume(low));

@@ -47,7 +47,7 @@ void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan,
 Encoding::Encoding(const Context& context, const Problem& problem, const Cfloat* kspace)
     : problem_(&problem), kspace_(kspace), samples_(problem.samples()) {
   if (problem.trajectory) {
-    plan_.emplace(context, problem.sampling.points, problem.image, transform_tolerance);
+    plan_.emplace(context, problem.sampling.points, problem.image, transform_options);
     return;
   }
   mask_ = {context, problem.pixels()};

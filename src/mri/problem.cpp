@@ -80,6 +80,7 @@ Problem::Problem(const Context& context, const Scan& scan,
             shape, scan.kspace.shape, after_coil_axis(kspace));
   }
   image = nufft::image_extent(shape);
+  nufft::require_convolvable(image);
 
   const auto as_coil_images = [&](const View<const Complex64>& view, std::string_view name) {
     require(without_ones(view.shape) == without_ones(maps_shape()),

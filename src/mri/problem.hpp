@@ -4,12 +4,14 @@
 
 #include "lanes/staging.hpp"
 #include "lanewise/mri.hpp"
+#include "nufft/plan.hpp"
 #include "nufft/trajectory.hpp"
 
 namespace lanewise::mri {
 
-/// The accuracy of the transforms inside a reconstruction: far below the noise of any scan.
-inline constexpr double transform_tolerance = 1e-4;
+/// The transforms inside a reconstruction. Their error is far below the noise of any scan, and their grids
+/// take less memory than the solver does later.
+inline constexpr nufft::PlanOptions transform_options{.tolerance = 1e-4, .grid_bytes = 1'000'000'000};
 
 /// Coil arrays on the device, known to be finite.
 struct CoilData {

@@ -51,12 +51,13 @@ Index bytes_needed(const Context& context, const Problem& problem, const Reconst
   if (problem.trajectory) {
     const Index blocks = nufft::PointSpread<float>::block_count(problem.image, problem.sampling.on_grid);
     transforming = nufft::Plan<float>::bytes_needed(context.on_gpu(), problem.image, problem.samples(),
-                                                    transform_tolerance, std::max(problem.coils, blocks)) +
+                                                    transform_options, std::max(problem.coils, blocks)) +
                    (blocks * problem.samples() * value);
   }
+  const auto on_grid = problem.trajectory ? problem.sampling.on_grid : std::array{true, true, true};
+  const auto shape = nufft::PointSpread<float>::normal_shape(context.target(), problem.image, on_grid);
   const Index solving =
-      iterates ? fft::Convolution<float>::bytes_needed(context.target(), problem.image, problem.coils) +
-                     (5 * image)
+      iterates ? fft::Convolution<float>::bytes_needed(context.target(), shape, problem.coils) + (5 * image)
                : 0;
   return held + std::max(transforming, solving);
 }

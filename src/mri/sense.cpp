@@ -31,7 +31,7 @@ struct Sense::State {
     const CoilData checked(context, view_of<Complex64>(context, maps.data(), given_maps.shape), "the maps");
   }
 
-  nufft::Operator transform;
+  nufft::Operator<float> transform;
   Buffer<Cfloat> maps;
   Index coils;
   Index pixels;

@@ -36,47 +36,26 @@ struct RefineWeights {
   Complex<T>* values;
 };
 
-/// Kernel: values ← exp(2πi k·shift), whose adjoint transform is the point-spread function moved by `shift`
-/// pixels.
+/// Kernel: values ← weight · exp(2πi k·shift), whose adjoint transform is the point-spread function moved by
+/// `shift` pixels.
 template <class T>
 struct ShiftPhases {
   Coordinates<T> points;
   std::array<double, 3> shift;
   Complex<T>* values;
+  T weight = 1;
 };
 
-/// What one lag along one axis adds to a point of a folded function.
+/// Kernel: between centred lines, which `scale` multiplies, and longer ones that start at their origin and
+/// wrap round. Those are zero elsewhere.
 template <class T>
-struct FoldTerm {
-  Complex<T> weight;
-  Index offset;
-};
-
-/// Kernel: folded[s][n] = Σ ∏ weight · function[Σ offset], over `terms[axis]` terms along each axis. The
-/// tables are [shift][n][term], and s counts the shifts of the last two axes.
-template <class T>
-struct Fold {
-  Extent sizes;
-  std::array<int, 3> shifts;
-  std::array<int, 3> terms;
-  std::array<const FoldTerm<T>*, 3> tables;
-  const Complex<T>* function;
-  Complex<T>* folded;
-};
-
-/// Kernel: moves the real parts of spectra laid out like `Fold::folded` to their places in a convolution.
-/// With a positive `floor`, each value v becomes 1 / (max(v, floor) + lambda) first.
-template <class T>
-struct PlaceSpectrum {
-  Extent sizes;
-  std::array<int, 3> shifts;
-  int first_shift;
-  std::array<const Index*, 3> offsets;
-  const Complex<T>* spectra;
-  T floor;
-  T lambda;
-  T scale;
-  T* placed;
+struct ResizeLines {
+  Index lines;
+  Index from_length;
+  Index to_length;
+  const T* scale;
+  const Complex<T>* from;
+  Complex<T>* to;
 };
 
 }  // namespace lanewise::nufft

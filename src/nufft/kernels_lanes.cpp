@@ -59,67 +59,36 @@ void execute(const Context& context, const nufft::ShiftPhases<T>& job) {
     std::array<T, lane_count<T>> rest{};
     for (int lane = 0; lane < lane_count<T>; ++lane)
       rest[lane] = static_cast<T>(turns[lane] - std::rint(turns[lane]));
-    store(job.values + i, phasor(load(rest.data())), active);
+    store(job.values + i, phasor(load(rest.data())) * job.weight, active);
   });
 }
 
 template <class T>
-void execute(const Context& context, const nufft::Fold<T>& job) {
-  const Index spacing = volume(job.sizes);
-  for_each_cell(context, job.sizes, [=] LANEWISE_HD(Index n0, Index n1, Index n2) {
-    // The shifts of one point read the same values.
-    std::array<std::array<Complex<T>, 2>, 2> sums{};
-    const auto term = [&](int axis, int shift, Index n, int t) {
-      return job.tables[axis][(((shift * job.sizes[axis]) + n) * job.terms[axis]) + t];
-    };
-    for (int t0 = 0; t0 < job.terms[0]; ++t0) {
-      const auto outer = term(0, 0, n0, t0);
-      for (int t1 = 0; t1 < job.terms[1]; ++t1) {
-        const Complex<T>* row = job.function + outer.offset + term(1, 0, n1, t1).offset;
-        LANEWISE_UNROLL
-        for (int s2 = 0; s2 < 2; ++s2) {
-          if (s2 == job.shifts[2]) break;
-          Complex<T> sum{};
-          for (int t2 = 0; t2 < job.terms[2]; ++t2)
-            sum += row[term(2, 0, n2, t2).offset] * term(2, s2, n2, t2).weight;
-          sum = sum * outer.weight;
-          sums[0][s2] += sum * term(1, 0, n1, t1).weight;
-          if (job.shifts[1] == 2) sums[1][s2] += sum * term(1, 1, n1, t1).weight;
-        }
-      }
-    }
-    Complex<T>* folded = job.folded + (((n0 * job.sizes[1]) + n1) * job.sizes[2]) + n2;
-    LANEWISE_UNROLL
-    for (int s = 0; s < 4; ++s) {
-      if (s / 2 < job.shifts[1] && s % 2 < job.shifts[2])
-        folded[((s / 2 * job.shifts[2]) + (s % 2)) * spacing] = sums[s / 2][s % 2];
-    }
-  });
-}
-
-template <class T>
-void execute(const Context& context, const nufft::PlaceSpectrum<T>& job) {
-  const Index spacing = volume(job.sizes);
-  for_each_cell(context, job.sizes, [=] LANEWISE_HD(Index f0, Index f1, Index f2) {
-    const Complex<T>* spectrum = job.spectra + (((f0 * job.sizes[1]) + f1) * job.sizes[2]) + f2;
-    T* plane = job.placed + job.offsets[0][(f0 * job.shifts[0]) + job.first_shift];
-    for (int s1 = 0; s1 < job.shifts[1]; ++s1) {
-      for (int s2 = 0; s2 < job.shifts[2]; ++s2, spectrum += spacing) {
-        const T value = job.floor > 0 ? 1 / (max(spectrum->re, job.floor) + job.lambda) : spectrum->re;
-        plane[job.offsets[1][(f1 * job.shifts[1]) + s1] + job.offsets[2][(f2 * job.shifts[2]) + s2]] =
-            value * job.scale;
-      }
-    }
-  });
+void execute(const Context& context, const nufft::ResizeLines<T>& job) {
+  const bool pads = job.to_length > job.from_length;
+  const Index pixels = pads ? job.from_length : job.to_length;
+  const Index cells = pads ? job.to_length : job.from_length;
+  for_each_cell(context, {1, job.lines, job.to_length},
+                [=] LANEWISE_HD(Index /*plane*/, Index line, Index i) {
+                  Index source = pads ? i + (pixels / 2) : i + cells - (pixels / 2);
+                  if (source >= cells) source -= cells;
+                  job.to[(line * job.to_length) + i] =
+                      source < job.from_length
+                          ? job.from[(line * job.from_length) + source] * job.scale[pads ? source : i]
+                          : Complex<T>{};
+                });
 }
 
 }  // namespace
 }  // namespace LANEWISE_TARGET
 
 LANEWISE_EXPORT_KERNEL(nufft::SurveyTrajectory<float>)
+LANEWISE_EXPORT_KERNEL(nufft::SurveyTrajectory<double>)
 LANEWISE_EXPORT_KERNEL(nufft::RefineWeights<float>)
+LANEWISE_EXPORT_KERNEL(nufft::RefineWeights<double>)
 LANEWISE_EXPORT_KERNEL(nufft::ShiftPhases<float>)
-LANEWISE_EXPORT_KERNEL(nufft::Fold<float>)
-LANEWISE_EXPORT_KERNEL(nufft::PlaceSpectrum<float>)
+LANEWISE_EXPORT_KERNEL(nufft::ShiftPhases<double>)
+LANEWISE_EXPORT_KERNEL(nufft::ResizeLines<float>)
+LANEWISE_EXPORT_KERNEL(nufft::ResizeLines<double>)
 
 }  // namespace lanewise

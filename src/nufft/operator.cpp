@@ -1,6 +1,7 @@
 #include "nufft/operator.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/require.hpp"
 #include "lanes/staging.hpp"
@@ -8,53 +9,98 @@
 namespace lanewise::nufft {
 namespace {
 
-double checked_tolerance(const Context& context, const Sampling<float>& sampling, double tolerance) {
-  constexpr double least = 1e-6;
-  require(tolerance >= least && tolerance < 1, "the tolerance is {}; expected {} to 1 in single precision",
-          tolerance, least);
-  require_memory(
-      context,
-      Plan<float>::bytes_needed(context.on_gpu(), sampling.image, sampling.points.count, tolerance, 1),
-      "the transform");
-  return tolerance;
+template <class T>
+Plan<T> checked_plan(const Context& context, const Sampling<T>& sampling, double tolerance) {
+  constexpr bool single = sizeof(T) == 4;
+  constexpr double least = single ? 1e-6 : 1e-13;
+  require(tolerance >= least && tolerance < 1, "the tolerance is {}; expected {} to 1 in {} precision",
+          tolerance, least, single ? "single" : "double");
+  const PlanOptions options{.tolerance = tolerance};
+  require_memory(context,
+                 Plan<T>::bytes_needed(context.on_gpu(), sampling.image, sampling.points.count, options, 1),
+                 "the transform");
+  return {context, sampling.points, sampling.image, options};
 }
 
 }  // namespace
 
-Operator::Operator(const Context& context, const View<const float>& trajectory, const Shape& shape,
-                   const NufftOptions& options)
+template <class T>
+Operator<T>::Operator(const Context& context, const View<const T>& trajectory, const Shape& shape,
+                      const NufftOptions& options)
     : device_(context.device()),
       target_(context.target()),
       image_shape_(shape),
+      tolerance_(options.tolerance),
       trajectory_(context, trajectory, options.units, options.field_of_view),
       sampling_(trajectory_.pair_with(shape)),
-      plan_(context, sampling_.points, sampling_.image,
-            checked_tolerance(context, sampling_, options.tolerance)) {
+      plan_(checked_plan(context, sampling_, options.tolerance)) {
   context.synchronize();
 }
 
-const fft::Convolution<float>& Operator::convolution(const Context& context) const {
+template <class T>
+const fft::Convolution<T>& Operator<T>::convolution(const Context& context) const {
   const std::scoped_lock lock(mutex_);
   if (!convolution_) {
-    require_memory(context, fft::Convolution<float>::bytes_needed(target_, sampling_.image, 1),
-                   "the normal operator");
-    convolution_ = PointSpread<float>(context, plan_, sampling_.on_grid).normal_operator(context);
+    require_convolvable(sampling_.image);
+    const auto shape = PointSpread<T>::normal_shape(target_, sampling_.image, sampling_.on_grid);
+    require_memory(context, fft::Convolution<T>::bytes_needed(target_, shape, 1), "the normal operator");
+    convolution_ = PointSpread<T>(context, plan_, sampling_.on_grid).normal_operator(context);
     context.synchronize();
   }
   return *convolution_;
 }
 
-void Operator::normal(const Context& context, const View<const Complex64>& image,
-                      const View<Complex64>& result, const Cfloat* maps, Index coils) const {
+template <class T>
+Convolver<std::complex<T>> Operator<T>::line_convolver(const Context& context, Index lines) const {
+  const std::scoped_lock lock(mutex_);
+  const Index length = sampling_.image[2];
+  const Index lags = (2 * length) - 1;
+  if (line_kernel_.size() == 0) {
+    // The adjoint of ones, on an image that holds every lag. The weight makes up for that image's scale.
+    const Buffer<Complex<T>> ones(context, sampling_.points.count);
+    const Buffer<Complex<T>> kernel(context, lags);
+    run(context, ShiftPhases<T>{.points = sampling_.points,
+                                .shift = {},
+                                .values = ones.data(),
+                                .weight = static_cast<T>(std::sqrt(lags) / static_cast<double>(length))});
+    Plan<T>(context, sampling_.points, {1, 1, lags}, {.tolerance = tolerance_})
+        .adjoint(context, ones.data(), kernel.data(), 1);
+    line_kernel_ = kernel;
+  }
+  if (!line_convolver_ || line_convolver_->signal_shape()[0] != lines) {
+    Execution here = context.execution();
+    here.device = device_;
+    line_convolver_.emplace(view_of<Value>(context, line_kernel_.data(), {1, lags}), Shape{lines, length},
+                            ConvolveOptions{.mode = ConvolveMode::same}, here);
+  }
+  return *line_convolver_;
+}
+
+template <class T>
+void Operator<T>::normal(const Context& context, const View<const Value>& image, const View<Value>& result,
+                         const Complex<T>* maps, Index coils) const {
   const Index images = count_batch("the image", image.shape, image_shape_, result.shape, image_shape_);
-  const Input<Complex64> in(context, image);
-  const Output<Complex64> out(context, result, overlap(image, result));
-  Buffer<std::byte> workspace;
-  convolution(context).apply(
-      context, {.image = in.data(), .result = out.data(), .images = images, .maps = maps, .coils = coils},
-      workspace);
+  if (images == 0) return;
+  const Input<Value> in(context, image);
+  const Output<Value> out(context, result, overlap(image, result));
+  if (sampling_.image[1] == 1 && maps == nullptr) {
+    const Shape lines{images, sampling_.image[2]};
+    line_convolver(context, images)
+        .apply({reinterpret_cast<const Value*>(in.data()), lines, device_},
+               view_of<Value>(context, out.data(), lines), context.execution());
+  } else {
+    const fft::Convolution<T>& planned = convolution(context);
+    workspace_.use(context, [&](Buffer<std::byte>& workspace) {
+      planned.apply(
+          context, {.image = in.data(), .result = out.data(), .images = images, .maps = maps, .coils = coils},
+          workspace);
+    });
+  }
   out.deliver(context);
 }
+
+template class Operator<float>;
+template class Operator<double>;
 
 Index count_batch(std::string_view in_name, const Shape& in, const Shape& in_item, const Shape& out,
                   const Shape& out_item) {

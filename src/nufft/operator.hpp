@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "core/workspace.hpp"
+#include "lanewise/convolve.hpp"
 #include "lanewise/nufft.hpp"
 #include "nufft/point_spread.hpp"
 #include "nufft/trajectory.hpp"
@@ -11,33 +13,42 @@
 namespace lanewise::nufft {
 
 /// What a reusable, public transform keeps between calls.
+template <class T>
 class Operator {
  public:
+  using Value = std::complex<T>;
+
   /// Waits for the device, so that later calls may use any stream.
-  Operator(const Context& context, const View<const float>& trajectory, const Shape& shape,
+  Operator(const Context& context, const View<const T>& trajectory, const Shape& shape,
            const NufftOptions& options);
 
   [[nodiscard]] Context enter(const Execution& execution) const { return {execution, device_, target_}; }
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] const Shape& image_shape() const { return image_shape_; }
   [[nodiscard]] const Shape& sample_shape() const { return trajectory_.sample_shape(); }
-  [[nodiscard]] const Plan<float>& plan() const { return plan_; }
+  [[nodiscard]] const Plan<T>& plan() const { return plan_; }
 
   /// `maps` may be null.
-  void normal(const Context& context, const View<const Complex64>& image, const View<Complex64>& result,
-              const Cfloat* maps, Index coils) const;
+  void normal(const Context& context, const View<const Value>& image, const View<Value>& result,
+              const Complex<T>* maps, Index coils) const;
 
  private:
-  const fft::Convolution<float>& convolution(const Context& context) const;
+  const fft::Convolution<T>& convolution(const Context& context) const;
+  /// The normal operator of a one-dimensional image, which may be of any length.
+  Convolver<Value> line_convolver(const Context& context, Index lines) const;
 
   Device device_;
   Target target_;
   Shape image_shape_;
-  Trajectory<float> trajectory_;
-  Sampling<float> sampling_;
-  Plan<float> plan_;
+  double tolerance_;
+  Trajectory<T> trajectory_;
+  Sampling<T> sampling_;
+  Plan<T> plan_;
+  SharedWorkspace workspace_;
   mutable std::mutex mutex_;
-  mutable std::optional<fft::Convolution<float>> convolution_;
+  mutable std::optional<fft::Convolution<T>> convolution_;
+  mutable Buffer<Complex<T>> line_kernel_;
+  mutable std::optional<Convolver<Value>> line_convolver_;
 };
 
 /// Checks that `in` is a batch of `in_item` and `out` the same batch of `out_item`, and counts its members.

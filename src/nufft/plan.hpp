@@ -1,9 +1,22 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
+#include "core/workspace.hpp"
 #include "fft/volume_transform.hpp"
+#include "nufft/line_grid.hpp"
 #include "nufft/tiling.hpp"
 
 namespace lanewise::nufft {
+
+struct PlanOptions {
+  double tolerance;
+  /// Leaves out the samples past the Nyquist limit, which would otherwise wrap round.
+  bool band_limited = false;
+  /// The grids of one pass take no more than this, unless a single one does.
+  Index grid_bytes = 1'900'000'000;
+};
 
 /// The non-uniform transform of one trajectory, on contiguous device memory: spreading onto an oversampled
 /// grid, an FFT that crops as it goes, and division by the window's transform.
@@ -11,11 +24,11 @@ template <class T>
 class Plan {
  public:
   /// What the plan and one pass over `members` take.
-  static Index bytes_needed(bool on_gpu, const Extent& image, Index samples, double tolerance, Index members);
+  static Index bytes_needed(bool on_gpu, const Extent& image, Index samples, const PlanOptions& options,
+                            Index members);
 
-  /// `points` must outlive it. With `band_limited`, samples past the Nyquist limit are left out.
-  Plan(const Context& context, const Coordinates<T>& points, const Extent& image, double tolerance,
-       bool band_limited = false);
+  /// `points` must outlive it.
+  Plan(const Context& context, const Coordinates<T>& points, const Extent& image, const PlanOptions& options);
 
   [[nodiscard]] const Coordinates<T>& points() const { return points_; }
   [[nodiscard]] const Extent& image() const { return image_; }
@@ -30,6 +43,9 @@ class Plan {
 
  private:
   [[nodiscard]] GridTransfer<T> transfer(Index members) const;
+  /// Calls pass(first member, members, grids) until the members are done.
+  void in_passes(const Context& context, Index members,
+                 const std::function<void(Index, Index, Complex<T>*)>& pass) const;
   void spread(const Context& context, const Complex<T>* values, Complex<T>* grids, Index members) const;
 
   Coordinates<T> points_;
@@ -41,6 +57,9 @@ class Plan {
   SortedSamples<T> sorted_;
   fft::VolumeTransform<T> to_grid_;
   fft::VolumeTransform<T> to_image_;
+  /// In their place, for one dimension.
+  std::optional<LineGrid<T>> line_;
+  SharedWorkspace workspace_;
 };
 
 }  // namespace lanewise::nufft

@@ -18,6 +18,9 @@ template <class T>
 class PointSpread {
  public:
   static Index block_count(const Extent& image, const std::array<bool, 3>& on_grid);
+  /// An axis needs no padding if t is periodic along it and its length suits the transforms.
+  static fft::ConvolutionShape normal_shape(Target target, const Extent& image,
+                                            const std::array<bool, 3>& on_grid);
 
   /// Writes one image for each shift: the adjoint transform of exp(2πi k·shift), with shifts in pixels.
   using ShiftedAdjoint =
@@ -40,20 +43,9 @@ class PointSpread {
   enum class Lags : std::uint8_t { periodic, positive, both };
   static std::array<Lags, 3> lags_of(const Extent& image, const std::array<bool, 3>& on_grid);
 
-  /// How t is wrapped onto a grid before its FFT.
-  struct Folding {
-    Extent sizes;
-    std::array<int, 3> shifts;
-    bool tapered;
-  };
-
-  [[nodiscard]] bool wraps_exactly(int axis, Index size) const;
-  [[nodiscard]] std::vector<FoldTerm<T>> fold_table(int axis, const Folding& folding, int terms) const;
-  /// Calls use(shift along the first axis, spectra for the shifts along the others).
-  template <class Use>
-  void for_each_spectrum(const Context& context, const Folding& folding, const Use& use) const;
-  fft::Convolution<T> make_convolution(const Context& context, const std::array<int, 3>& shifts, T floor,
-                                       T lambda) const;
+  [[nodiscard]] std::array<bool, 3> on_grid() const;
+  /// Along an axis of one shift it is a single period. The taper is the triangle 1 − |m| / N.
+  [[nodiscard]] fft::LaggedKernel<T> as_kernel(const std::array<int, 3>& shifts, bool tapered) const;
 
   Extent image_;
   std::array<Lags, 3> lags_;

@@ -48,5 +48,6 @@ void execute(const Context& context, const nufft::SortSamples<T>& job) {
 }  // namespace LANEWISE_TARGET
 
 LANEWISE_EXPORT_KERNEL(nufft::SortSamples<float>)
+LANEWISE_EXPORT_KERNEL(nufft::SortSamples<double>)
 
 }  // namespace lanewise

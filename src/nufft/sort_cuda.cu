@@ -64,5 +64,6 @@ void execute(const Context& context, const nufft::SortSamples<T>& job) {
 }  // namespace cuda
 
 LANEWISE_EXPORT_KERNEL(nufft::SortSamples<float>)
+LANEWISE_EXPORT_KERNEL(nufft::SortSamples<double>)
 
 }  // namespace lanewise

@@ -223,15 +223,14 @@ template <class T>
 std::array<std::vector<nufft::Batch>, 8> batches_by_parity(const nufft::GridTransfer<T>& job) {
   std::array<std::vector<nufft::Batch>, 8> sets;
   const auto tiles = job.tiling.tiles;
-  for (int tile = 0; tile < job.batch_count; ++tile) {
-    const int parity =
-        (tile % tiles[2] % 2) + (tile / tiles[2] % tiles[1] % 2 * 2) + (tile / tiles[2] / tiles[1] % 2 * 4);
-    if (job.batches[tile].count > 0) sets[parity].push_back(job.batches[tile]);
-  }
-  // Only the crowded ones move: the rest stay in order of memory.
   const Index crowded = 8 * job.count / job.batch_count;
-  for (auto& set : sets)
-    std::ranges::stable_partition(set, [&](const auto& batch) { return batch.count > crowded; });
+  for (const bool wants_crowded : {true, false}) {
+    for (const nufft::Batch& batch : std::span(job.batches, job.batch_count)) {
+      const int row = batch.tile / tiles[2];
+      const int parity = (batch.tile % tiles[2] % 2) + (row % tiles[1] % 2 * 2) + (row / tiles[1] % 2 * 4);
+      if (batch.count > 0 && (batch.count > crowded) == wants_crowded) sets[parity].push_back(batch);
+    }
+  }
   return sets;
 }
 
@@ -240,7 +239,7 @@ std::array<std::vector<nufft::Batch>, 8> batches_by_parity(const nufft::GridTran
 template <class T, class Sets, class Visit>
 void for_each_tile(const Context& context, const nufft::GridTransfer<T>& job, const Sets& sets,
                    const Visit& visit) {
-  for_each_member_group<nufft::members_per_pass<T>(false)>(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first) {
     const Index size = Box<T, group>::size(job.tiling);
     const Buffer<T> boxes(context, size * context.threads());
     in_parallel(context, job.count * width, [&] {
@@ -279,6 +278,8 @@ void execute(const Context& context, const nufft::Interpolate<T>& job) {
 }  // namespace LANEWISE_TARGET
 
 LANEWISE_EXPORT_KERNEL(nufft::Spread<float>)
+LANEWISE_EXPORT_KERNEL(nufft::Spread<double>)
 LANEWISE_EXPORT_KERNEL(nufft::Interpolate<float>)
+LANEWISE_EXPORT_KERNEL(nufft::Interpolate<double>)
 
 }  // namespace lanewise

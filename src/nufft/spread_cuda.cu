@@ -63,10 +63,11 @@ struct alignas(16) Staged {
   int offset;
 };
 
-constexpr int staged_per_warp = 16;
-
+/// The samples that a block stages at once.
+template <class Sample>
 constexpr int stage_capacity(int warps) {
-  return warps > 1 ? warps * staged_per_warp : warp_size;
+  constexpr int most_bytes = sizeof(Sample) <= 160 ? 12'500 : 10'000;
+  return warps > 1 ? most_bytes / sizeof(Sample) : warp_size;
 }
 
 template <class T, int width, int group>
@@ -95,7 +96,8 @@ __device__ void stage_samples(const nufft::Spread<T>& job, const Box<T, group>& 
 /// exactly one plane and no addition is atomic until the box goes to the grid. A warp's lanes cover as many
 /// rows of the window as fit.
 template <class T, int width, int group>
-__global__ void spread_kernel(const __grid_constant__ nufft::Spread<T> job, const Box<T, group> box) {
+__global__ void __launch_bounds__(width* warp_size)
+    spread_kernel(const __grid_constant__ nufft::Spread<T> job, const Box<T, group> box) {
   constexpr int row_lanes = width * group;
   constexpr int rows_at_once = std::min(warp_size / row_lanes, width);
   constexpr int rounds = ceil_div(width, rows_at_once);
@@ -113,7 +115,7 @@ __global__ void spread_kernel(const __grid_constant__ nufft::Spread<T> job, cons
   const int in_row = thread % warp_size % row_lanes;
   const int first_row = thread % warp_size / row_lanes;
   const int rows = first_row < rows_at_once ? job.tiling.taps[1] : 0;
-  const int capacity = stage_capacity(threads / warp_size);
+  const int capacity = stage_capacity<Staged<T, width, group>>(threads / warp_size);
   for (int done = 0; done < batch.count; done += capacity) {
     const int count = min(capacity, batch.count - done);
     stage_samples<T, width>(job, box, batch.first + done, count, stage);
@@ -178,7 +180,7 @@ __global__ void interpolate_kernel(const __grid_constant__ nufft::Interpolate<T>
     const Complex<T>* first = cells + (sample.cell[0] * box.plane_pitch()) +
                               (sample.cell[1] * box.row_pitch()) + (sample.cell[2] * group) + member;
     Complex<T> sum{};
-#pragma unroll
+#pragma unroll(width <= 8 ? width : 1)
     for (int z = 0; z < width; ++z) {
       if (z >= job.tiling.taps[0]) break;
       Complex<T> plane{};
@@ -206,22 +208,23 @@ Job from_member(Job job, int first) {
 
 template <class T>
 void execute(const Context& context, const nufft::Spread<T>& job) {
-  for_each_member_group<nufft::members_per_pass<T>(true)>(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first) {
     constexpr int w = decltype(width)::value;
     constexpr int g = decltype(group)::value;
     const Box<T, g> box(job.tiling);
     const int warps = job.tiling.taps[0];
-    const LaunchShape shape{.blocks = static_cast<unsigned>(job.batch_count),
-                            .threads = static_cast<unsigned>(warps * warp_size),
-                            .shared_bytes = (box.size() * sizeof(Complex<T>)) +
-                                            (stage_capacity(warps) * sizeof(Staged<T, w, g>))};
+    const LaunchShape shape{
+        .blocks = static_cast<unsigned>(job.batch_count),
+        .threads = static_cast<unsigned>(warps * warp_size),
+        .shared_bytes = (box.size() * sizeof(Complex<T>)) +
+                        (stage_capacity<Staged<T, w, g>>(warps) * sizeof(Staged<T, w, g>))};
     launch<spread_kernel<T, w, g>>(context, shape, from_member(job, first), box);
   });
 }
 
 template <class T>
 void execute(const Context& context, const nufft::Interpolate<T>& job) {
-  for_each_member_group<nufft::members_per_pass<T>(true)>(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first) {
     constexpr int g = decltype(group)::value;
     const Box<T, g> box(job.tiling);
     const LaunchShape shape{.blocks = static_cast<unsigned>(job.batch_count),
@@ -235,6 +238,8 @@ void execute(const Context& context, const nufft::Interpolate<T>& job) {
 }  // namespace cuda
 
 LANEWISE_EXPORT_KERNEL(nufft::Spread<float>)
+LANEWISE_EXPORT_KERNEL(nufft::Spread<double>)
 LANEWISE_EXPORT_KERNEL(nufft::Interpolate<float>)
+LANEWISE_EXPORT_KERNEL(nufft::Interpolate<double>)
 
 }  // namespace lanewise

@@ -47,12 +47,16 @@ struct Tiling {
   std::array<int, 3> taps;
   /// The cells of the largest tile and its margin.
   std::array<int, 3> box;
+  /// The reciprocals of `grid` and `tiles`. Dividing through them is exact, half a unit away from every tie.
+  std::array<double, 3> per_cell;
+  std::array<double, 3> per_tile;
 
   [[nodiscard]] LANEWISE_HD int count() const { return tiles[0] * tiles[1] * tiles[2]; }
   [[nodiscard]] LANEWISE_HD Index cells() const { return Index{grid[0]} * grid[1] * grid[2]; }
 
   [[nodiscard]] LANEWISE_INLINE int start(int axis, int tile) const {
-    return static_cast<int>(ceil_div<unsigned>(tile * grid[axis], tiles[axis]));
+    return static_cast<int>(((static_cast<double>(tile) * grid[axis]) + (tiles[axis] - 0.5)) *
+                            per_tile[axis]);
   }
 
   [[nodiscard]] LANEWISE_INLINE std::array<int, 3> origin(int tile) const {
@@ -76,8 +80,7 @@ struct Tiling {
       const double left = ((frequency - std::rint(frequency) + 0.5) * grid[axis]) - (0.5 * taps[axis]);
       const double first = std::ceil(left);
       const int cell = static_cast<int>(first) + (first < 0 ? grid[axis] : 0);
-      const auto along =
-          static_cast<int>(static_cast<unsigned>(cell * tiles[axis]) / static_cast<unsigned>(grid[axis]));
+      const auto along = static_cast<int>(((static_cast<double>(cell) * tiles[axis]) + 0.5) * per_cell[axis]);
       sample.x[axis] = static_cast<T>((2 * (first - left)) - 1);
       sample.cell[axis] = static_cast<std::uint8_t>(cell - start(axis, along));
       tile = (tile * tiles[axis]) + along;
@@ -131,7 +134,8 @@ struct Interpolate : GridTransfer<T> {
 /// The members that share one evaluation of the windows: a cell of all of them fills a cache line on a CPU,
 /// and a window's row of them fills a warp on a GPU.
 template <class T>
-constexpr int members_per_pass(bool on_gpu) {
+constexpr int members_per_pass(bool on_gpu, int width) {
+  if (on_gpu && width > 8) return 1;
   return (on_gpu ? 32 : 64) / static_cast<int>(sizeof(Complex<T>));
 }
 

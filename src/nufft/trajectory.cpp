@@ -31,16 +31,24 @@ std::string to_string(TrajectoryUnits units) {
 namespace nufft {
 
 Extent image_extent(const Shape& shape) {
+  constexpr Index longest_line = Index{1} << 28;
+  const bool is_line = std::ranges::count(shape, 1) + 1 >= std::ssize(shape);
+  const Index longest = is_line ? longest_line : fft::max_convolution_length;
   Extent extent{1, 1, 1};
   for (const Index length : shape) {
-    require(length >= 1 && length <= fft::max_convolution_length,
-            "the image's size is {}; expected 1 to {} along each axis", shape, fft::max_convolution_length);
+    require(length >= 1 && length <= longest, "the image's size is {}; expected 1 to {} along each axis",
+            shape, longest);
     if (length == 1) continue;
     require(extent[0] == 1, "the image's size is {}; expected at most 3 axes longer than 1", shape);
     extent = {extent[1], extent[2], length};
   }
-  require(extent[2] > 1, "the image's size is {}; expected an axis longer than 1", shape);
+  require(!shape.empty(), "the image's size is empty; expected 1 to 3 axes");
   return extent;
+}
+
+void require_convolvable(const Extent& image) {
+  require(image[2] <= fft::max_convolution_length, "the image is {} long; expected at most {} with coil maps",
+          image[2], fft::max_convolution_length);
 }
 
 template <class T>
@@ -120,10 +128,13 @@ Sampling<T> Trajectory<T>::pair_with(const Shape& shape) const {
     sampling.points.scale[axis] = to_cycles(c, lengths[c]) / static_cast<double>(lengths[c]);
     sampling.on_grid[axis--] = to_cycles(c, lengths[c]) == 1 && survey_.off_grid[c] == 0;
   }
+  // A single pixel is a line that every sample sees at zero frequency.
+  if (sampling.points.along[2] == nullptr) sampling.points.along[2] = values_.data();
   return sampling;
 }
 
 template class Trajectory<float>;
+template class Trajectory<double>;
 
 }  // namespace nufft
 }  // namespace lanewise

@@ -13,6 +13,9 @@ namespace lanewise::nufft {
 /// takes.
 Extent image_extent(const Shape& shape);
 
+/// Refuses a line too long for the fused convolution.
+void require_convolvable(const Extent& image);
+
 /// A trajectory paired with an image.
 template <class T>
 struct Sampling {

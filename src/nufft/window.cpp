@@ -61,11 +61,11 @@ double expected_error(int width, double oversampling, int dimensions, double eps
 template <int nodes>
 std::array<double, nodes> chebyshev_series(const WindowDesign& design, int tap) {
   std::array<double, nodes> series{};
-  const double peak = bessel_i0(design.beta);
+
   for (int node = 0; node < nodes; ++node) {
     const double x = std::cos(pi * (node + 0.5) / nodes);
     const double z = ((x + 1 + (2 * tap)) / design.width) - 1;
-    const double value = bessel_i0(design.beta * std::sqrt(1 - (z * z))) / peak;
+    const double value = bessel_i0(design.beta * std::sqrt(1 - (z * z))) / design.peak;
     double before = x;
     double now = 1;
     for (int order = 0; order < nodes; ++order) {
@@ -79,13 +79,14 @@ std::array<double, nodes> chebyshev_series(const WindowDesign& design, int tap) 
 }  // namespace
 
 double WindowDesign::transform(double frequency) const {
-  return unscaled_transform(width, beta, frequency) / bessel_i0(beta);
+  return unscaled_transform(width, beta, frequency) / peak;
 }
 
 template <class T>
 WindowDesign design_window(const Extent& image, Index samples, double tolerance) {
-  // Samples that cluster, or lie on the grid, add their aliases in phase.
-  constexpr double margin = 1.6;
+  // Samples that cluster, or lie on the grid, add their aliases in phase. That matters most to wide windows,
+  // whose error comes from the few pixels at the image's edge.
+  constexpr double margin = sizeof(T) == 4 ? 1.6 : 3;
   // Clearing and transforming a grid cell takes about as long as spreading to this many.
   constexpr double cell_cost = 45;
   const int dimensions =
@@ -105,14 +106,18 @@ WindowDesign design_window(const Extent& image, Index samples, double tolerance)
         oversampling = std::min(oversampling, static_cast<double>(design.grid[axis]) / length);
     }
     const auto suffices = [&] {
-      return margin * expected_error(width, oversampling, dimensions, std::numeric_limits<T>::epsilon()) <=
-             tolerance;
+      bool compiled = false;
+      with_width<T>(width, [&](auto) { compiled = true; });
+      return compiled &&
+             margin * expected_error(width, oversampling, dimensions, std::numeric_limits<T>::epsilon()) <=
+                 tolerance;
     };
     while (width < Window<T>::max_width && !suffices()) ++width;
     if (best.width > 0 && !suffices()) break;
 
     design.width = width;
     design.beta = shape_parameter(width, oversampling);
+    design.peak = bessel_i0(design.beta);
     design.fit_tolerance = 0.1 * tolerance * design.transform(0.5 / oversampling) / design.transform(0);
     const double cost = (static_cast<double>(samples) * std::pow(width, dimensions)) +
                         (cell_cost * static_cast<double>(volume(design.grid)));
@@ -156,6 +161,8 @@ Window<T> fit_window(const WindowDesign& design) {
 }
 
 template WindowDesign design_window<float>(const Extent&, Index, double);
+template WindowDesign design_window<double>(const Extent&, Index, double);
 template Window<float> fit_window(const WindowDesign&);
+template Window<double> fit_window(const WindowDesign&);
 
 }  // namespace lanewise::nufft

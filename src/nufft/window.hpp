@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "core/portable.hpp"
 #include "lanes/dispatch.hpp"
 
 namespace lanewise::nufft {
@@ -21,11 +22,23 @@ struct Window {
   std::array<std::array<T, row_length>, max_terms> coefficients{};
 };
 
+/// Calls `body` with the width as a compile-time constant, if the kernels are compiled for it.
+template <class T, class Body>
+void with_width(int width, const Body& body) {
+  if constexpr (sizeof(T) == 4) {
+    with_constant<2, 3, 4, 5, 6, 7, 8>(width, body);
+  } else {
+    with_constant<4, 6, 8, 10, 12, 14, 16>(width, body);
+  }
+}
+
 /// A grid and a window that meet a tolerance.
 struct WindowDesign {
   Extent grid{};
   int width = 0;
   double beta = 0;
+  /// The window is divided by this, its value at the middle.
+  double peak = 0;
   /// How closely the polynomials must follow the window.
   double fit_tolerance = 0;
 

@@ -12,17 +12,21 @@ namespace {
 
 class Transform : public BackendTest {
  protected:
+  template <class Real = float>
   static void expect_within_tolerance(const Array<float>& trajectory, const Shape& shape, Index batch,
                                       double tolerance = 1e-4) {
     SCOPED_TRACE(testing::Message() << to_string(shape) << ", batch " << batch << ", tolerance "
                                     << tolerance);
-    const Nufft nufft(trajectory, shape, {.tolerance = tolerance}, execution());
+    using Value = std::complex<Real>;
+    const std::vector<Real> points(trajectory.data(), trajectory.data() + trajectory.size());
+    const BasicNufft<Real> nufft({points.data(), trajectory.shape()}, shape, {.tolerance = tolerance},
+                                 execution());
     const DirectSum sum(trajectory, shape);
-    const Array<Complex64> image = random_complex(joined({batch}, shape), 2);
-    const Array<Complex64> values = random_complex({batch, trajectory.shape()[0]}, 3);
-    Array<Complex64> forward(values.shape());
-    Array<Complex64> adjoint(image.shape());
-    Array<Complex64> normal(image.shape());
+    const Array<Value> image = random_values<Value>(joined({batch}, shape), 2);
+    const Array<Value> values = random_values<Value>({batch, trajectory.shape()[0]}, 3);
+    Array<Value> forward(values.shape());
+    Array<Value> adjoint(image.shape());
+    Array<Value> normal(image.shape());
     nufft.forward(image, forward);
     nufft.adjoint(values, adjoint);
     nufft.normal(image, normal);
@@ -47,6 +51,42 @@ TEST_P(Transform, MeetsEveryTolerance) {
   }
 }
 
+/// Each component is at one end of its axis, or a hair inside.
+Array<float> boundary_trajectory(Index samples, const Shape& shape) {
+  Array<float> trajectory = random_trajectory(samples, shape, 13, 1e-3F);
+  for (Index i = 0; i < trajectory.size(); ++i) {
+    const float edge = std::copysign(static_cast<float>(shape[i % shape.size()]) / 2, trajectory.data()[i]);
+    trajectory.data()[i] = i % 5 == 0 ? edge : edge - trajectory.data()[i];
+  }
+  return trajectory;
+}
+
+TEST_P(Transform, MeetsEveryToleranceInDoubleWhereverTheSamplesLie) {
+  for (int digits = 2; digits <= 12; ++digits) {
+    for (const Shape& shape : {Shape{101}, Shape{24, 17}, Shape{9, 12, 10}}) {
+      for (const auto& trajectory : {random_trajectory(80, shape, 1), random_trajectory(80, shape, 1, 0.1F),
+                                     boundary_trajectory(80, shape)}) {
+        expect_within_tolerance<double>(trajectory, shape, 7, std::pow(10.0, -digits));
+      }
+    }
+  }
+}
+
+TEST_P(Transform, MeetsEveryToleranceOnTheBoundary) {
+  for (int digits = 2; digits <= 6; ++digits) {
+    for (const Shape& shape : {Shape{101}, Shape{24, 17}, Shape{9, 12, 10}}) {
+      expect_within_tolerance(boundary_trajectory(80, shape), shape, 8, std::pow(10.0, -digits));
+    }
+  }
+}
+
+TEST_P(Transform, TakesLongLinesAndSinglePixels) {
+  expect_within_tolerance(random_trajectory(20, {70001}, 1), {70001}, 2, 1e-5);
+  expect_within_tolerance<double>(random_trajectory(20, {9000}, 1), {9000}, 1, 1e-10);
+  expect_within_tolerance(random_trajectory(20, {1}, 1), {1}, 2);
+  expect_within_tolerance(random_trajectory(20, {1, 1}, 1), {1, 1}, 2);
+}
+
 TEST_P(Transform, TakesOddAndOblongSizes) {
   for (const Shape& shape : {Shape{31, 31}, Shape{127, 20}, Shape{2, 2}, Shape{3, 130}, Shape{33, 5, 27},
                              Shape{2, 40, 3}, Shape{1, 20, 17}}) {
@@ -55,10 +95,11 @@ TEST_P(Transform, TakesOddAndOblongSizes) {
 }
 
 TEST_P(Transform, TakesEverySizeOfLine) {
-  for (const Index length :
-       {16, 32, 47, 64, 96, 128, 160, 191, 224, 256, 320, 384, 500, 700, 1024, 1500, 4096}) {
+  for (const Index length : {16,  32,  47,  64,  96,   128,  160,  191,  224,  256, 320,
+                             384, 500, 640, 700, 1024, 1100, 1500, 2000, 2500, 4096}) {
     for (const Shape& shape : {Shape{length, 3}, Shape{3, length}, Shape{2, length, 2}}) {
       expect_within_tolerance(random_trajectory(60, shape, 5), shape, 1, 2e-4);
+      expect_within_tolerance<double>(random_trajectory(20, shape, 5), shape, 1, 1e-9);
     }
   }
 }
