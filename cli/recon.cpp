@@ -49,6 +49,7 @@ Options options_for(Settings& settings) {
       {"--tol", "T", "Stop at this relative residual, and exit 1 if it is not reached",
        set_positive(solver.tolerance)},
       {"--no-precondition", "", "Plain conjugate gradients", set_flag(solver.precondition, false)},
+      {"--exact", "", "The exact sum in place of the NUFFT; slower", set_flag(solver.exact)},
   };
   return join({files, scan_options(settings.files), solving, espirit_options(solver.espirit),
                run_options(settings.run)});

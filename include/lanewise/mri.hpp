@@ -58,6 +58,8 @@ struct ReconstructionOptions {
   /// Stops once ‖Aᴴy − (AᴴA + λI) x‖ ≤ tolerance · ‖Aᴴy‖.
   std::optional<double> tolerance{};
   bool precondition = true;
+  /// Takes Aᴴy and the kernel of AᴴA from the exact sum instead of the NUFFT. Cartesian data is exact anyway.
+  bool exact = false;
   EspiritOptions espirit{};
 };
 

@@ -3,6 +3,7 @@
 from . import _core, fft, io, mri
 from ._core import DeviceError, FileError
 from ._devices import DeviceInfo, devices, release_cached_memory
+from ._nudft import Nudft
 from ._operators import Nufft
 
 __version__: str = _core.version
@@ -11,6 +12,7 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "FileError",
+    "Nudft",
     "Nufft",
     "devices",
     "fft",

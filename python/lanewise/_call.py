@@ -81,7 +81,7 @@ class Call:
     def optional_complex(self, value: Array | None, name: str) -> View | None:
         return None if value is None else self.complex(value, name)
 
-    def real(self, value: Array) -> View:
+    def real(self, value: Array, dtype: Dtype = "float32") -> View:
         """Of the real arguments, only a trajectory may arrive with a complex dtype."""
         library = library_of(value)
         array = library.accept(value, "traj")
@@ -93,7 +93,7 @@ class Call:
                     "For kx + i ky, pass stack([traj.real, traj.imag], -1)"
                 )
             array = array.real
-        return self.borrow(library, array, "float32")
+        return self.borrow(library, array, dtype)
 
     def execution(self) -> Execution:
         """Call it once every array is borrowed."""

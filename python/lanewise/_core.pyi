@@ -57,6 +57,34 @@ class Nufft(_Operator):
     ) -> None: ...
     def density_compensation(self, weights: View, execution: Execution, /) -> None: ...
 
+class Nudft:
+    def __init__(
+        self,
+        traj: View,
+        double: bool,
+        shape: Sequence[int],
+        units: str,
+        fov: Sequence[float],
+        basis: View | None,
+        positions: View | None,
+        field_map: View | None,
+        times: View | None,
+        execution: Execution,
+        /,
+    ) -> None: ...
+    def forward(self, double: bool, image: View, samples: View, execution: Execution, /) -> None: ...
+    def adjoint(self, double: bool, samples: View, image: View, execution: Execution, /) -> None: ...
+    def normal(self, double: bool, image: View, result: View, execution: Execution, /) -> None: ...
+    def toeplitz_kernel(self, double: bool, kernel: View, execution: Execution, /) -> None: ...
+    @property
+    def image_shape(self) -> list[int]: ...
+    @property
+    def sample_shape(self) -> list[int]: ...
+    @property
+    def kernel_shape(self) -> list[int]: ...
+    @property
+    def device(self) -> int: ...
+
 class Sense(_Operator):
     def __init__(
         self, traj: View, maps: View, tol: float, units: str, fov: Sequence[float], execution: Execution, /
@@ -116,6 +144,7 @@ def reconstruct(
     iterations: int | None,
     tol: float | None,
     precondition: bool,
+    exact: bool,
     execution: Execution,
     /,
 ) -> tuple[Exporter, Exporter | None, float, list[float], bool, int, Layout | None]: ...

@@ -110,6 +110,7 @@ def reconstruct(
     fov: FieldOfView = None,
     calibration: Array | None = None,
     precondition: bool = True,
+    exact: bool = False,
     device: str = "auto",
     threads: int | None = None,
     progress: Progress | None = None,
@@ -131,6 +132,7 @@ def reconstruct(
         fov: The field of view in metres, one for all axes or one each. Only "1/m" reads it.
         calibration: Cartesian calibration lines, laid out like `kspace`, from which to estimate the maps.
         precondition: False runs plain conjugate gradients.
+        exact: Takes Aᴴy and the kernel of AᴴA from the exact sum instead of the NUFFT, which is slower.
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds the inputs, or else
             whichever is faster.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
@@ -146,7 +148,15 @@ def reconstruct(
         scan = _borrow_scan(call, kspace, traj, shape, traj_units, fov, calibration)
         given = call.optional_complex(maps, "maps")
         image, estimated, used_lam, residuals, converged, ran_on, layout = _core.reconstruct(
-            scan, method == "gridding", given, lam, iterations, tol, bool(precondition), call.execution()
+            scan,
+            method == "gridding",
+            given,
+            lam,
+            iterations,
+            tol,
+            bool(precondition),
+            bool(exact),
+            call.execution(),
         )
     if not converged:
         message = f"the residual did not reach tol={tol} in {len(residuals)} iterations"

@@ -32,13 +32,15 @@ Array<Complex64> maps_of(const Source& source, int calibration_size, std::option
 template <class Source>
 auto reconstruction_of(const Source& source, bool gridding, const std::optional<ComplexView>& maps,
                        std::optional<double> lambda, std::optional<int> iterations,
-                       std::optional<double> tolerance, bool precondition, const Execution& execution) {
+                       std::optional<double> tolerance, bool precondition, bool exact,
+                       const Execution& execution) {
   const mri::ReconstructionOptions options{.method = gridding ? mri::Method::gridding : mri::Method::cg,
                                            .maps = maps,
                                            .lambda = lambda,
                                            .iterations = iterations,
                                            .tolerance = tolerance,
-                                           .precondition = precondition};
+                                           .precondition = precondition,
+                                           .exact = exact};
   auto result = reconstruct(source, options, execution);
   std::optional<io::Layout> layout;
   if constexpr (std::same_as<Source, io::Dataset>) layout = result.layout;

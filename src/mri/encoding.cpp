@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "mri/coils.hpp"
+#include "nudft/factored_sum.hpp"
+#include "nudft/point_spread.hpp"
 
 namespace lanewise::mri {
 namespace {
@@ -19,6 +21,25 @@ void for_each_cartesian_image(const Context& context, const Extent& image, const
     context.report("transforming", first, coils);
     transform.apply(context, std::min(group, coils - first), kspace + (first * volume(image)), images.data());
     use(first, std::min(group, coils - first), images.data());
+  }
+}
+
+void for_each_exact_image(const Context& context, const nudft::PointSet& samples, const Extent& image,
+                          const Cfloat* kspace, Index coils, const float* weights, const CoilImageSink& use) {
+  const Index count = samples.count();
+  const nudft::FactoredSum sum(context, samples, image, 1 / std::sqrt(volume(image)));
+  const Buffer<Cfloat> coil_image(context, volume(image));
+  const Buffer<Cfloat> weighted(context, weights != nullptr ? count : 0);
+  for (Index coil = 0; coil < coils; ++coil) {
+    const Cfloat* values = kspace + (coil * count);
+    if (weights != nullptr) {
+      run(context,
+          MultiplyCoils{
+              .in = values, .coils = 1, .pixels = count, .weights = weights, .out = weighted.data()});
+      values = weighted.data();
+    }
+    sum.adjoint(context, values, coil_image.data(), 1);
+    use(coil, 1, coil_image.data());
   }
 }
 
@@ -44,10 +65,11 @@ void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan,
   }
 }
 
-Encoding::Encoding(const Context& context, const Problem& problem, const Cfloat* kspace)
+Encoding::Encoding(const Context& context, const Problem& problem, const Cfloat* kspace, bool exact)
     : problem_(&problem), kspace_(kspace), samples_(problem.samples()) {
   if (problem.trajectory) {
     plan_.emplace(context, problem.sampling.points, problem.image, transform_options);
+    if (exact) exact_samples_.emplace(context, nudft::sample_points(context, problem.sampling.points));
     return;
   }
   mask_ = {context, problem.pixels()};
@@ -83,10 +105,18 @@ void Encoding::combine(const Context& context, const Cfloat* maps, float scale, 
     weights = {context, samples_};
     plan_->density_compensation(context, weights.data());
   }
-  for_each_coil_image(context, *plan_, kspace_, problem_->coils, weights.data(), add);
+  if (exact_samples_) {
+    for_each_exact_image(context, *exact_samples_, problem_->image, kspace_, problem_->coils, weights.data(),
+                         add);
+  } else {
+    for_each_coil_image(context, *plan_, kspace_, problem_->coils, weights.data(), add);
+  }
 }
 
 nufft::PointSpread<float> Encoding::point_spread(const Context& context) const {
+  if (exact_samples_)
+    return nudft::point_spread<float>(context, *exact_samples_, nullptr, problem_->image,
+                                      problem_->sampling.on_grid);
   if (plan_) return {context, *plan_, problem_->sampling.on_grid};
   return {context, mask_.data(), problem_->image};
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "mri/problem.hpp"
+#include "nudft/points.hpp"
 #include "nufft/point_spread.hpp"
 
 namespace lanewise::mri {
@@ -18,8 +19,8 @@ void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan,
 /// The Fourier part of a scan's model, Cartesian or not.
 class Encoding {
  public:
-  /// `problem` and `kspace` must outlive it.
-  Encoding(const Context& context, const Problem& problem, const Cfloat* kspace);
+  /// `problem` and `kspace` must outlive it. With `exact`, the exact sum stands in for the NUFFT.
+  Encoding(const Context& context, const Problem& problem, const Cfloat* kspace, bool exact = false);
 
   [[nodiscard]] Index samples() const { return samples_; }
   /// image ← Σ conj(map) · Fᴴy · scale, or with no maps Σ |Fᴴy · scale|².
@@ -32,6 +33,7 @@ class Encoding {
   const Cfloat* kspace_;
   Index samples_;
   std::optional<nufft::Plan<float>> plan_;
+  std::optional<nudft::PointSet> exact_samples_;
   Buffer<Cfloat> mask_;
 };
 

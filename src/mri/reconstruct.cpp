@@ -92,8 +92,8 @@ Sensitivities weigh(const Context& context, const Problem& problem, const Cfloat
 }
 
 Buffer<Cfloat> grid(const Context& context, const Problem& problem, const CoilData& kspace,
-                    const std::optional<Sensitivities>& coils, Reconstruction& result) {
-  const Encoding encoding(context, problem, kspace.values.data());
+                    const std::optional<Sensitivities>& coils, bool exact, Reconstruction& result) {
+  const Encoding encoding(context, problem, kspace.values.data(), exact);
   const Buffer<Cfloat> image(context, problem.pixels());
   encoding.combine(context, coils ? coils->maps : nullptr, kspace.scale, true, image.data());
   run(context, FinishGridding{.image = image.data(),
@@ -116,7 +116,7 @@ Buffer<Cfloat> iterate(const Context& context, Problem& problem, const CoilData&
   // Each stage frees its memory before the next one takes its own.
   const NormalSolver solver = [&] {
     const nufft::PointSpread<float> point_spread = [&] {
-      const Encoding encoding(context, problem, kspace.values.data());
+      const Encoding encoding(context, problem, kspace.values.data(), options.exact);
       result.samples = encoding.samples();
       encoding.combine(context, coils.maps, static_cast<float>(scale), false, image.data());
       return encoding.point_spread(context);
@@ -161,8 +161,10 @@ Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& option
   check(options);
   const bool iterates = options.method == Method::cg;
   constexpr double set_up_passes = 8;
-  const double passes =
-      set_up_passes + (iterates ? options.iterations.value_or(default_iteration_cap / 2) : 0);
+  // The exact sum costs about a pass for every 50 samples, each of which has up to 3 components.
+  const Index exact_passes = options.exact && scan.trajectory ? scan.trajectory->size() / 150 : 0;
+  const double passes = set_up_passes + static_cast<double>(exact_passes) +
+                        (iterates ? options.iterations.value_or(default_iteration_cap / 2) : 0);
   const Context context(execution, choose_device_for(scan, options.maps, passes, execution));
   Problem problem(context, scan, options.maps);
   require_memory(context, bytes_needed(context, problem, options),
@@ -183,8 +185,9 @@ Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& option
     coils = weigh(context, problem, estimated_maps.data(), 1);
   }
 
-  const Buffer<Cfloat> image = iterates && coils ? iterate(context, problem, kspace, *coils, options, result)
-                                                 : grid(context, problem, kspace, coils, result);
+  const Buffer<Cfloat> image = iterates && coils
+                                   ? iterate(context, problem, kspace, *coils, options, result)
+                                   : grid(context, problem, kspace, coils, options.exact, result);
   result.image = to_array<Complex64>(context, image, problem.shape, scan.kspace.device);
   if (estimated_maps.size() > 0)
     result.maps = to_array<Complex64>(context, estimated_maps, problem.maps_shape(), scan.kspace.device);

@@ -183,3 +183,12 @@ def test_saved_maps_give_the_same_image_again(extension):
     for maps in ["saved", "alone"]:
         run("recon", *scan, "--maps", f"{maps}.{extension}", "-o", "again.npy")
         assert relative_error(np.load("again.npy"), np.load("x.npy")) < 1e-3
+
+
+def test_the_exact_sum_leaves_only_rounding():
+    scan = make_scan()
+    arguments = "recon", "k.npy", "-t", "t.npy", "--maps", "m.npy", "--lambda", 0, "--iterations", 100
+    run(*arguments, "-o", "fast.npy")
+    run(*arguments, "-o", "exact.npy", "--exact")
+    errors = [relative_error(np.load(name), scan.image) for name in ("exact.npy", "fast.npy")]
+    assert errors[0] < 3e-6 < errors[1]
