@@ -45,19 +45,34 @@ Setter add_output(std::vector<io::Path>& target) {
   };
 }
 
-Options scan_options(io::ScanFiles& files) {
+Option precision_option(std::optional<bool>& is_double) {
+  return {"--precision", "single|double", "Of the arithmetic and the result [that of the input]",
+          [&](const std::string& name) {
+            if (name != "single" && name != "double")
+              throw InvalidArgument(fmt::format("found '{}'; expected single or double", name));
+            is_double = name == "double";
+          }};
+}
+
+Options unit_options(std::optional<TrajectoryUnits>& units, std::vector<double>& field_of_view) {
   return {
+      {"--traj-units", "UNITS", "fov (+-N/2), pixel (+-0.5), radians (+-pi) or 1/m [fov]",
+       [&](const std::string& name) { units = parse_trajectory_units(name); }},
+      {"--fov", "METRES", "Field of view, one for all axes or as AxBxC; 1/m needs it",
+       [&](const std::string& text) { field_of_view = parse_per_axis(text, parse_positive); }},
+  };
+}
+
+Options scan_options(io::ScanFiles& files) {
+  const Options own{
       {"KSPACE", "FILE", "Raw data: .cfl, .npy or ISMRMRD .h5",
        [&](const std::string& name) { files.kspace = name; }, Count::required},
       {"-t,--trajectory", "FILE", "Sample positions; without them a .cfl or .npy is Cartesian",
        [&](const std::string& name) { files.trajectory = name; }},
       {"--size", "N[xN[xN]]", "Image size [from the header, the maps or the trajectory]",
        set_size(files.shape)},
-      {"--traj-units", "UNITS", "fov (+-N/2), pixel (+-0.5), radians (+-pi) or 1/m [fov]",
-       [&](const std::string& name) { files.units = parse_trajectory_units(name); }},
-      {"--fov", "METRES", "Field of view, one for all axes or as AxBxC; 1/m needs it",
-       [&](const std::string& text) { files.field_of_view = parse_per_axis(text, parse_positive); }},
   };
+  return join({own, unit_options(files.units, files.field_of_view)});
 }
 
 Options espirit_options(mri::EspiritOptions& espirit) {

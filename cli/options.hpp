@@ -37,6 +37,8 @@ Setter set_size(Shape& target);
 /// Appends a name whose extension is that of a format that can be written.
 Setter add_output(std::vector<io::Path>& target);
 
+Option precision_option(std::optional<bool>& is_double);
+Options unit_options(std::optional<TrajectoryUnits>& units, std::vector<double>& field_of_view);
 Options scan_options(io::ScanFiles& files);
 Options espirit_options(mri::EspiritOptions& espirit);
 
