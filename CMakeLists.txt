@@ -24,6 +24,7 @@ endif()
 if(LANEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
   add_subdirectory(bench)
 endif()
 

@@ -15,3 +15,6 @@ if(FFTW_THREADS_LIBRARY AND FFTW_INCLUDE_DIR)
   add_executable(lanewise_bench_fft_cpu fft_cpu.cpp)
   target_link_libraries(lanewise_bench_fft_cpu PRIVATE lanewise fmt::fmt fftw3_omp fftw3f_omp fftw3 fftw3f)
 endif()
+
+add_executable(lanewise_bench_exact_sum exact_sum.cpp)
+target_link_libraries(lanewise_bench_exact_sum PRIVATE ladder_rungs)

@@ -1,0 +1,31 @@
+"""Runs the tutorials, which check their own claims, and the ladder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+LADDER = Path(os.environ.get("LANEWISE_CLI", ROOT / "build/dev/bin/lanewise")).with_name("lanewise_ladder")
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_a_tutorial_draws_the_pictures_of_its_page(script, tmp_path):
+    pytest.importorskip("matplotlib")
+    subprocess.run([sys.executable, script, tmp_path], check=True, env={**os.environ, "MPLBACKEND": "agg"})
+    pages = [page.read_text() for page in ROOT.glob("docs/tutorials/*.md")]
+    shown = [name for page in pages if script.name in page for name in re.findall(r"\((\w+\.png)\)", page)]
+    assert shown
+    assert [name for name in shown if not (tmp_path / name).is_file()] == []
+
+
+def test_every_rung_of_the_ladder_finds_the_sum():
+    output = subprocess.run([LADDER, "13", "2500"], check=True, stdout=subprocess.PIPE, text=True).stdout
+    rungs = re.findall(r"^  (\w+(?: \w+)?) .* ms .* error (\S+)$", output, re.MULTILINE)
+    assert {"textbook", "loop fission", "interchange", "registers", "factoring"} <= dict(rungs).keys()
+    assert "no GPU rungs" in output or {"constant memory", "hardware sine"} <= dict(rungs).keys()
+    for name, error in rungs:
+        assert float(error) < (1e-6 if name == "factoring" else 2e-5), name
