@@ -104,7 +104,8 @@ Loop* AxisTransform<T>::choose_lane_loop(Lines<T>& lines, std::span<Loop> loops)
     if (side.is_side_by_side()) return 2.5 * points;
     return (side.is_contiguous() ? 2 + (lanes_ / 4.0) : 8 + (3.0 * lanes_)) * points;
   };
-  double least = split_.cycles + 60 + packing(lines.in) + packing(lines.out) + (real_ ? points / 2 : 0);
+  double least = split_.cycles + (fits_registers(points_, lanes_) ? 0 : 60) + packing(lines.in) +
+                 packing(lines.out) + (real_ ? points / 2 : 0);
   Loop* best = nullptr;
   for (Loop& loop : loops) {
     spread_along(lines, loop);
@@ -125,10 +126,12 @@ void AxisTransform<T>::by_columns(const Context& context, int threads, const Lin
   const ColumnPlan<T>& plan = column_plan_.get(context, length_, real_);
   const Index groups = ceil_div<Index>(lines.count, lanes_);
   const bool across = lines.in.is_side_by_side() || lines.out.is_side_by_side();
-  const auto columns = static_cast<int>(
-      across ? std::min<Index>(groups, columns_together(plan.pitch() - 1, context.target())) : 1);
+  // Short lines go several columns at a time too, which spreads the cost of each call.
+  const Index together =
+      across ? columns_together(plan.pitch() - 1, context.target()) : ceil_div<Index>(48, plan.pitch());
+  const auto columns = static_cast<int>(std::min(groups, together));
   share_out(threads, groups * count_of(loops), [&](Index first, Index end) {
-    const Workspace scratch(context, columns * plan.pitch() * lanes_ * Index{sizeof(Complex<T>)});
+    const LocalScratch scratch(context, columns * plan.pitch() * lanes_ * Index{sizeof(Complex<T>)});
     for_each_run(lines, loops, lanes_, first, end, [&](const Lines<T>& run) {
       run_on_cpu(context, TransformColumns<T>{plan, run, columns, scratch.as<void>()});
     });
@@ -144,7 +147,7 @@ void AxisTransform<T>::by_splitting(const Context& context, int threads, const L
   const bool shares_lines = split_.size() >= (count < threads ? 1 : 16) * least_shared_points;
   const int line_threads = shares_lines ? threads : 1;
   share_out(shares_lines ? 1 : threads, count, [&](Index first, Index end) {
-    const Workspace scratch(context, plan.scratch_bytes(lines, line_threads));
+    const LocalScratch scratch(context, plan.scratch_bytes(lines, line_threads));
     const auto transform = [&](const Lines<T>& run) {
       run_on_cpu(context, TransformSplit<T>{plan, run, line_threads, scratch.as<void>()});
     };

@@ -1,5 +1,6 @@
 #include "fft/column_plan.hpp"
 
+#include "fft/edge_passes_cpu.hpp"
 #include "fft/line_movers_cpu.hpp"
 
 namespace lanewise {
@@ -61,6 +62,20 @@ void finish(const fft::ColumnPlan<T>& plan, fft::Flow flow, Point<T>* column) {
   }
 }
 
+/// Complex lines that lie side by side need no moves of their own.
+template <class T>
+void transform_fused(const fft::ColumnPlan<T>& plan, const fft::Lines<T>& lines, Index first, int count,
+                     Point<T>* columns) {
+  const fft::Passes<T>& passes = plan.line.tables().passes;
+  const Index pitch = plan.pitch();
+  read_pass<T>(passes, {lines.in.data + (2 * first), lines.in.step, count, lines.distant ? lines.in.step : 0},
+               lines.flip(), columns, pitch);
+  for (int c = 0; c * lane_count<T> < count; ++c)
+    run_passes<T, fft::Sign::minus>(passes, 1, passes.count - 1, columns + (c * pitch), passes.size);
+  write_pass<T>(passes, plan.positions.data(), columns, pitch, {lines.scale, lines.scale * lines.flip()},
+                {lines.out.data + (2 * first), lines.out.step, count, lines.distant ? lines.out.step : 0});
+}
+
 template <class T>
 void execute(const Context& /*context*/, const fft::TransformColumns<T>& job) {
   const fft::ColumnPlan<T>& plan = job.plan;
@@ -71,14 +86,25 @@ void execute(const Context& /*context*/, const fft::TransformColumns<T>& job) {
   const Index strip = Index{job.columns} * lane_count<T>;
   const T flip = lines.flip();
   const T scale = lines.flow == fft::Flow::from_real && plan.paired ? lines.scale / 2 : lines.scale;
+  const bool plain =
+      lines.flow == fft::Flow::complex && lines.in.scalars == lines.out.scalars && tables.spectrum == nullptr;
+  const bool fuses = plain && lines.in.stride == 2 && lines.out.stride == 2 && tables.passes.count > 1;
 
   for (Index first = 0; first < lines.count; first += strip) {
     const auto count = static_cast<int>(min(strip, lines.count - first));
+    if (fuses && count >= lane_count<T>) {
+      transform_fused(plan, lines, first, count, columns);
+      continue;
+    }
     gather(lines.in.from_line(first), count, [=](int c, int i, const Point<T>& value) {
       columns[(c * pitch) + i] = {value.re, value.im * flip};
     });
     for (int c = 0; c * lane_count<T> < count; ++c) {
       Point<T>* column = columns + (c * pitch);
+      if (plain) {
+        run_passes<T, fft::Sign::minus>(tables.passes, 0, tables.passes.count, column, plan.length);
+        continue;
+      }
       prepare(plan, lines.flow, static_cast<int>(ceil_div<Index>(lines.in.scalars, 2)), column);
       multiply(column, tables.in_factors, plan.length);
       clear(column + plan.length, column + tables.passes.size);

@@ -16,9 +16,11 @@ inline constexpr int strip_bytes = 512;
 template <class T>
 inline constexpr int strip_columns = strip_bytes / sizeof(Point<T>);
 
+inline constexpr Index cache_line = 64;
+
 /// Asks for memory that the hardware would not foresee, because it is many pages away.
-inline void prefetch(const void* first, Index bytes) {
-  constexpr Index cache_line = 64;
+/// It must be inlined early: g++ may drop the calls of a function that only prefetches.
+LANEWISE_INLINE void prefetch(const void* first, Index bytes) {
   for (Index at = 0; at < bytes; at += cache_line)
     __builtin_prefetch(static_cast<const char*>(first) + at, 0, 2);
 }

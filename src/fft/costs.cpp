@@ -1,6 +1,7 @@
 #include "fft/costs.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -12,6 +13,8 @@ namespace {
 
 constexpr double first_cache_bytes = 32 << 10;
 constexpr double second_cache_bytes = 512 << 10;
+
+constexpr Index longest_narrow_column = 512;
 
 double smooth_column_cycles(Index length, Target target) {
   int passes = 0;
@@ -53,6 +56,11 @@ std::vector<Index> smooth_numbers(Index most, int largest) {
 
 }  // namespace
 
+bool fits_registers(Index length, int lanes) {
+  return std::has_single_bit(static_cast<std::uint64_t>(length)) && length >= 2 * lanes &&
+         length <= 16 * lanes;
+}
+
 Split choose_split(Index length, int lanes, Target target) {
   const bool convolves = !is_smooth(length);
   const Index least = convolves ? (2 * length) - 1 : length;
@@ -68,7 +76,15 @@ Split choose_split(Index length, int lanes, Target target) {
       if (split.cycles < best.cycles) best = split;
     }
   }
-  if (convolves) best.cycles *= 2;
+  if (convolves) {
+    best.cycles *= 2;
+  } else if (fits_registers(length, lanes)) {
+    best.cycles = 0;
+  } else if (length % lanes == 0 && length > lanes && length / lanes <= longest_narrow_column) {
+    Split narrow = costed(length / lanes, lanes, lanes, target);
+    narrow.cycles *= 0.75;
+    if (narrow.cycles < best.cycles) best = narrow;
+  }
   return best;
 }
 
@@ -79,7 +95,7 @@ double column_cycles(Index length, Target target) {
 }
 
 int columns_together(Index length, Target target) {
-  constexpr Index run_bytes = 512;
+  constexpr Index run_bytes = 1024;
   const Index point_bytes = 2 * Index{vector_bytes(target)};
   const Index fitting = static_cast<Index>(second_cache_bytes) / (length * point_bytes);
   return static_cast<int>(std::clamp(fitting, 128 / point_bytes, run_bytes / point_bytes));

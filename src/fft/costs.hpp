@@ -14,6 +14,8 @@ struct Split {
   [[nodiscard]] Index size() const { return Index{rows} * columns; }
 };
 
+/// Whether a line is a power of two of 2 to 16 vectors, and so needs no matrix.
+bool fits_registers(Index length, int lanes);
 Split choose_split(Index length, int lanes, Target target);
 /// To transform one column in place: a line in each lane.
 double column_cycles(Index length, Target target);

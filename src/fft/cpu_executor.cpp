@@ -13,6 +13,7 @@ namespace {
 /// Axes of length 1 are left out, and more of any other would overflow the count of elements.
 constexpr int max_rank = 64;
 constexpr Index slab_bytes = Index{256} << 10;
+constexpr Index cached_bytes = Index{512} << 10;
 constexpr int never = -1;
 
 /// The first step reads `in`, the last writes `out`, and those between use `work`.
@@ -56,17 +57,25 @@ class Job {
     }
   }
 
-  void run(int threads) { run_steps(0, steps_, threads); }
+  void run(int threads) {
+    distant_ = bytes_after(steps_) > cached_bytes;
+    run_steps(0, steps_, threads);
+  }
 
  private:
   std::span<Dimension<T>> dimensions() { return {dimensions_.data(), rank_}; }
 
+  Index bytes_after(int steps) {
+    Index bytes = sizeof(Complex<T>);
+    for (const Dimension<T>& dimension : dimensions()) bytes *= dimension.length_at(steps);
+    return bytes;
+  }
+
   void run_steps(int first, int end, int threads) {
     if (end - first > 1) {
-      Index bytes = sizeof(Complex<T>);
+      const Index bytes = bytes_after(end);
       Dimension<T>* outer = nullptr;
       for (Dimension<T>& dimension : dimensions()) {
-        bytes *= dimension.length_at(end);
         if (dimension.length_at(end) > 1 &&
             (outer == nullptr || std::abs(dimension.strides[work]) > std::abs(outer->strides[work]))) {
           outer = &dimension;
@@ -121,6 +130,7 @@ class Job {
         .sign = sign_,
         .scale = to == out ? scale_ : 1,
         .count = 1,
+        .distant = distant_,
         .in = line<const T>(data_[from], axis->strides[from], axis->inputs, axis->flow == Flow::from_real),
         .out = line(data_[to], axis->strides[to], axis->outputs, axis->flow == Flow::to_real)};
     axis->transform->apply(*context_, threads, lines, {loops.data(), loop_count});
@@ -137,6 +147,7 @@ class Job {
   T scale_;
   std::array<T*, 3> data_;
   int steps_ = 0;
+  bool distant_ = false;
   std::size_t rank_ = 0;
   std::array<Dimension<T>, max_rank> dimensions_;
 };
@@ -179,7 +190,8 @@ class CpuExecutor : public Executor<T> {
 
   void to_real(const Context& context, const View<const Value>& from, const View<T>& to,
                T scale) const override {
-    const Workspace spectrum(context, steps_ > 1 ? element_count(spectrum_shape_) * Index{sizeof(Value)} : 0);
+    const LocalScratch spectrum(context,
+                                steps_ > 1 ? element_count(spectrum_shape_) * Index{sizeof(Value)} : 0);
     run(context, Flow::to_real, Sign::plus, scale, from, to, spectrum.as<T>());
   }
 

@@ -25,11 +25,51 @@ LANEWISE_INLINE void for_each_row(const fft::PairedLines<T>& array, int lines, c
   }
 }
 
+/// Squares visit memory in an order that the hardware does not foresee. So each square prefetches its share
+/// of the lines to come, in the order of their addresses.
+template <class E>
+class LinePrefetcher {
+ public:
+  explicit LinePrefetcher(const fft::PairedLines<E>& lines)
+      : dense_(lines.stride >= lines.scalars && lines.stride <= lines.scalars + 2),
+        line_bytes_(lines.scalars * Index{sizeof(E)}),
+        skip_(dense_ ? 0 : (lines.stride * Index{sizeof(E)}) - round_up<Index>(line_bytes_, cache_line)),
+        next_(reinterpret_cast<const char*>(lines.data + (lanes * lines.stride))),
+        left_(line_bytes_) {}
+
+  LANEWISE_INLINE void advance() {
+    constexpr Index square_bytes = sizeof(E) * lanes * lanes;
+    if (dense_) {
+      prefetch(next_, square_bytes);
+      next_ += square_bytes;
+      return;
+    }
+    for (Index done = 0; done < square_bytes; done += cache_line) {
+      prefetch(next_, 1);
+      next_ += cache_line;
+      left_ -= cache_line;
+      if (left_ > 0) continue;
+      next_ += skip_;
+      left_ = line_bytes_;
+    }
+  }
+
+ private:
+  static constexpr int lanes = lane_count<std::remove_const_t<E>>;
+  bool dense_;
+  Index line_bytes_;
+  Index skip_;
+  const char* next_;
+  Index left_;
+};
+
 /// Transposes squares of contiguous lines.
 template <class T, class Put>
 LANEWISE_INLINE void gather_along(const fft::PairedLines<const T>& from, int lines, const Put& put) {
   constexpr int lanes = lane_count<T>;
+  LinePrefetcher prefetcher(from);
   const auto square = [&] [[gnu::always_inline]] (Index first, Index scalars, int present) {
+    prefetcher.advance();
     std::array<Lane<T>, lanes> tile;
     const T* at = from.data + first;
     LANEWISE_UNROLL
@@ -49,7 +89,9 @@ LANEWISE_INLINE void gather_along(const fft::PairedLines<const T>& from, int lin
 template <class T, class Take>
 LANEWISE_INLINE void scatter_along(const fft::PairedLines<T>& to, int lines, const Take& take) {
   constexpr int lanes = lane_count<T>;
+  LinePrefetcher prefetcher(to);
   const auto square = [&] [[gnu::always_inline]] (Index first, Index scalars, int present) {
+    prefetcher.advance();
     std::array<Lane<T>, lanes> tile;
     LANEWISE_UNROLL
     for (int p = 0; p < lanes; p += 2) {

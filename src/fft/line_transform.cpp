@@ -34,7 +34,7 @@ LineTransform<T>::LineTransform(const Context& context, const LineSpec& spec) {
 
 template <class T>
 void LineTransform<T>::plan_direct(const Context& context, const LineSpec& spec) {
-  plan_ = {context, choose_radices(spec.length, context.target())};
+  plan_ = {context, choose_column_radices(spec.length, context.target())};
   kernel_.rotation = wrap(-spec.in_centre, spec.length);
   // The passes always have the minus sign; the other is the same spectrum read backwards.
   std::vector<int> positions(spec.outputs);
@@ -51,7 +51,7 @@ void LineTransform<T>::plan_direct(const Context& context, const LineSpec& spec)
 template <class T>
 void LineTransform<T>::plan_chirp(const Context& context, const LineSpec& spec) {
   const auto size = static_cast<int>(next_fast_length(spec.inputs + spec.outputs - 1));
-  plan_ = {context, choose_radices(size, context.target())};
+  plan_ = {context, choose_column_radices(size, context.target())};
   const auto chirp = [&](Index m) {
     return root_of_unity(static_cast<Index>(spec.sign) * m * m, 2 * Index{spec.length});
   };

@@ -43,14 +43,14 @@ void execute(const Context& context, const fft::TransformLines<T>& job) {
       count > 1 && threads_for(context, volume(job.lines) * job.passes.size) > 1 ? context.threads() : 1;
 
   fft::share_out(threads, count, [&](Index first, Index end) {
-    const fft::Workspace workspace(context, columns * (job.passes.size + 1) * Index{sizeof(Point<T>)});
+    const fft::LocalScratch scratch(context, columns * (job.passes.size + 1) * Index{sizeof(Point<T>)});
     for (Index item = first; item < end; ++item) {
       const Extent at{item / strips / job.lines[1], item / strips % job.lines[1], item % strips * strip};
       const auto offset = [&](const fft::LineLayout& layout) {
         return (at[0] * layout.strides[0]) + (at[1] * layout.strides[1]) + (at[2] * layout.strides[2]);
       };
       transform_strip(job, job.in + offset(job.in_layout), job.out + offset(job.out_layout),
-                      static_cast<int>(min(strip, job.lines[2] - at[2])), workspace.as<Point<T>>());
+                      static_cast<int>(min(strip, job.lines[2] - at[2])), scratch.as<Point<T>>());
     }
   });
 }

@@ -38,6 +38,8 @@ struct Lines {
   Sign sign;
   T scale;
   Index count;
+  /// Whether the array is too large for the cache, so that prefetching pays.
+  bool distant;
   PairedLines<const T> in;
   PairedLines<T> out;
 

@@ -1,5 +1,6 @@
 #include "fft/radix_plan.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <numbers>
 
@@ -71,6 +72,15 @@ Index next_fast_length(Index least) {
 
 std::vector<int> choose_radices(int length, Target target) {
   return cheapest(length, largest_radix, target).radices;
+}
+
+std::vector<int> choose_column_radices(int length, Target target) {
+  if (target == Target::cuda) return choose_radices(length, target);
+  std::vector<int> radices =
+      cheapest(length, length % 256 == 0 ? largest_radix - 1 : largest_radix, target).radices;
+  std::ranges::rotate(radices,
+                      std::ranges::find_if(radices, [](int radix) { return radix < largest_radix; }));
+  return radices;
 }
 
 template <class T>

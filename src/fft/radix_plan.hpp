@@ -17,6 +17,8 @@ bool is_smooth(Index length);
 Index next_fast_length(Index least);
 /// The quickest radices for a smooth length, largest first.
 std::vector<int> choose_radices(int length, Target target);
+/// Likewise for a CPU's columns, where 16 legs a large power of two apart overfill a set of the first cache.
+std::vector<int> choose_column_radices(int length, Target target);
 
 /// The passes of one length, and their twiddles on the device.
 template <class T>

@@ -11,9 +11,10 @@ Buffer<T> make_twiddles(const Context& context, const SplitPlan<T>& plan) {
   const Index groups = plan.all_twiddles ? plan.first.groups : 1;
   const Index frequencies = plan.first.pitch - 1;
   auto table = Buffer<T>::zeros(context, 2 * groups * frequencies * plan.lanes);
-  for (Index column = 0; column < std::min<Index>(groups * plan.lanes, plan.second.length); ++column) {
-    T* lane = table.data() + (column / plan.lanes * frequencies * 2 * plan.lanes) + (column % plan.lanes);
-    for (Index k = 0; k < plan.first.length; ++k, lane += 2 * plan.lanes) {
+  for (Index slot = 0; slot < groups * plan.lanes; ++slot) {
+    const Index column = plan.first.start(slot / plan.lanes, plan.lanes) + (slot % plan.lanes);
+    T* lane = table.data() + (slot / plan.lanes * frequencies * 2 * plan.lanes) + (slot % plan.lanes);
+    for (Index k = 0; k < plan.first.length && column < plan.first.width; ++k, lane += 2 * plan.lanes) {
       const Complex<double> root = plan.roots[k * column];
       lane[0] = static_cast<T>(root.re);
       lane[plan.lanes] = static_cast<T>(root.im);
@@ -53,11 +54,12 @@ Buffer<T> make_spectrum(const Context& context, const SplitPlan<T>& plan) {
 
 template <class T>
 SplitStage<T>::SplitStage(const Context& context, int points, int columns, int lanes)
-    : radices(context, choose_radices(points, context.target())),
+    : radices(context, choose_column_radices(points, context.target())),
       length(points),
+      width(columns),
       groups(ceil_div(columns, lanes)),
-      strip(std::min(groups, columns_together(points, context.target()))),
-      pitch(round_up(points, lanes) + 1),
+      strip(std::min(groups, std::max(2, columns_together(points, context.target())))),
+      pitch(std::max(points, lanes) + 1),
       positions(pitch - 1, static_cast<int>(pitch - 1)) {
   for (int k = 0; k < points; ++k) positions[k] = radices.position(k);
 }
@@ -67,6 +69,7 @@ SplitPlan<T>::SplitPlan(const Context& context, Index signal_length, bool real, 
     : length(complex_length(signal_length, real)),
       paired(length != signal_length),
       lanes(vector_bytes(context.target()) / static_cast<int>(sizeof(T))),
+      register_vectors(fits_registers(length, lanes) ? static_cast<int>(length / lanes) : 0),
       first(context, split.rows, split.columns, lanes),
       second(context, split.columns, split.rows, lanes),
       all_twiddles(matrix_size() * Index{sizeof(T)} <= most_twiddle_bytes * 9 / 8),

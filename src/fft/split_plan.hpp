@@ -15,13 +15,19 @@ struct SplitStage {
 
   RadixPlan<T> radices;
   int length;
+  /// Of the matrix. The last vector of a row ends with it, and so may overlap the one before.
+  int width;
   /// Vectors across the matrix, and how many of them move to or from the line together.
   int groups;
   int strip;
-  /// Points from one column to the next: whole squares of lanes, and one more.
+  /// Points from one column to the next: at least a square of lanes, and one to spare.
   Index pitch;
-  /// Of each frequency. The rest of the last square points at the column's spare point.
+  /// Of each frequency. In a column shorter than a square, the rest are at the spare point.
   std::vector<int> positions;
+
+  [[nodiscard]] Index start(Index group, int lanes) const {
+    return std::max<Index>(0, std::min<Index>(group * lanes, width - lanes));
+  }
 };
 
 template <class T>
@@ -31,21 +37,34 @@ struct SplitPlan {
   [[nodiscard]] bool convolves() const { return spectrum.data() != nullptr; }
   /// In scalars, as is the next.
   [[nodiscard]] Index matrix_size() const { return 2 * Index{lanes} * second.groups * second.pitch; }
-  [[nodiscard]] Index strip_size() const { return 2 * Index{lanes} * first.strip * first.pitch; }
+  [[nodiscard]] Index strip_size() const {
+    return 2 * Index{lanes} *
+           std::max(first.strip * first.pitch, all_twiddles ? 0 : second.strip * second.pitch);
+  }
   /// Whether lines pass through a contiguous, complex copy.
   [[nodiscard]] bool copies(const Lines<T>& lines) const {
     if (!lines.in.is_contiguous() || !lines.out.is_contiguous()) return true;
     if (lines.flow == Flow::complex) return false;
     return !paired || (lines.flow == Flow::to_real && lines.in.scalars < 2 * (length + 1));
   }
+  /// Whether the output can hold the transposed matrix, which then needs no memory of its own.
+  [[nodiscard]] bool works_in_output(const Lines<T>& lines) const {
+    constexpr Index least_bytes = Index{4} << 20;  // a smaller one is quicker in its own layout
+    return length * Index{sizeof(Complex<T>)} >= least_bytes && !convolves() && lines.flow != Flow::to_real &&
+           lines.in.data != lines.out.data && !copies(lines);
+  }
+  /// Scratch holds each thread's strip, then the matrix and the copy if they are needed.
   [[nodiscard]] Index scratch_bytes(const Lines<T>& lines, int threads) const {
-    return (matrix_size() + (threads * strip_size()) + (copies(lines) ? 2 * (length + 1) : 0)) *
-           Index{sizeof(T)};
+    const Index scalars = (threads * strip_size()) + (works_in_output(lines) ? 0 : matrix_size()) +
+                          (copies(lines) ? 2 * (length + 1) : 0);
+    return scalars * Index{sizeof(T)};
   }
 
   Index length;
   bool paired;
   int lanes;
+  /// The vectors that hold a whole line, if it is transformed in registers; else 0.
+  int register_vectors;
   SplitStage<T> first;
   SplitStage<T> second;
   /// Vectors of real and of imaginary parts in turn, for each group and frequency of the first stage. A large

@@ -1,4 +1,5 @@
 // Brings real and strided lines to the contiguous, complex transform of `SplitMatrix`.
+#include "fft/register_fft_cpu.hpp"
 #include "fft/split_matrix_cpu.hpp"
 
 namespace lanewise {
@@ -15,39 +16,71 @@ class SplitWorker {
       : plan_(&job.plan),
         n_(job.plan.length),
         threads_(job.threads),
-        flip_(job.lines.flip()),
-        scale_(job.lines.scale),
-        matrix_(job.plan, job.threads, static_cast<Point<T>*>(job.scratch),
-                reinterpret_cast<Point<T>*>(static_cast<T*>(job.scratch) + job.plan.matrix_size())),
-        copy_(static_cast<T*>(job.scratch) + job.plan.matrix_size() + (job.threads * job.plan.strip_size())) {
-  }
+        after_strips_(static_cast<T*>(job.scratch) + (job.threads * job.plan.strip_size())),
+        matrix_(job.plan, job.threads, job.plan.works_in_output(job.lines) ? nullptr : after_strips_,
+                static_cast<T*>(job.scratch)),
+        copy_(after_strips_ + job.plan.matrix_size()) {}
 
-  void transform(fft::Flow flow, const In& in, const Out& out) const {
-    if (flow == fft::Flow::to_real && !plan_->paired) {
-      to_odd_real(in, out);
+  void transform(const fft::Lines<T>& lines) const {
+    if (lines.flow == fft::Flow::complex && !plan_->copies(lines)) {
+      transform_contiguous(lines, lines.flip(), {lines.scale, lines.scale * lines.flip()});
       return;
     }
-    T* result = out.is_contiguous() ? out.data : copy_;
-    if (flow == fft::Flow::complex) {
-      matrix_.transform({packed(in, in.scalars), in.scalars, {1, flip_}},
-                        {result, 2 * n_, {scale_, scale_ * flip_}});
-    } else if (flow == fft::Flow::to_real) {
-      untangle_line(packed(in, 2 * (n_ + 1)), result, true);
-      matrix_.transform({result, 2 * n_, {1, 1}}, {result, 2 * n_, {scale_, -scale_}});
-    } else if (plan_->paired) {
-      matrix_.transform({packed(in, in.scalars), in.scalars, {1, 1}},
-                        {result, 2 * n_, {scale_ / 2, scale_ / 2}});
-      untangle_line(result, result, false);
-    } else {
-      widen(in);
-      matrix_.transform({copy_, 2 * in.scalars, {1, 1}}, {result, out.scalars, {scale_, scale_}});
-      result[1] = 0;
+    // Short real lines go a few at a time, so that each is untangled after its stores have landed.
+    const Index batch = plan_->copies(lines) || lines.count == 1 ? 1 : max<Index>(1, 512 / n_);
+    fft::Lines<T> some = lines;
+    for (Index first = 0; first < lines.count; first += batch) {
+      some.count = min(batch, lines.count - first);
+      some.in.data = lines.in.data + (first * lines.in.stride);
+      some.out.data = lines.out.data + (first * lines.out.stride);
+      if (lines.flow == fft::Flow::complex || plan_->paired) {
+        transform_pairs(some);
+      } else if (lines.flow == fft::Flow::from_real) {
+        from_odd_real(some.in, some.out, lines.scale);
+      } else {
+        to_odd_real(some.in, some.out, lines.scale);
+      }
     }
-    if (!out.is_contiguous()) unpack(out);
   }
 
  private:
   static constexpr int lanes = lane_count<T>;
+
+  void transform_pairs(const fft::Lines<T>& lines) const {
+    const T scale = lines.scale;
+    fft::Lines<T> near = lines;
+    near.in.data = packed(lines.in, lines.flow == fft::Flow::to_real ? 2 * (n_ + 1) : lines.in.scalars);
+    if (!lines.out.is_contiguous()) near.out.data = copy_;
+    if (lines.flow == fft::Flow::complex) {
+      transform_contiguous(near, lines.flip(), {scale, scale * lines.flip()});
+    } else if (lines.flow == fft::Flow::from_real) {
+      transform_contiguous(near, 1, {scale / 2, scale / 2});
+      for (Index line = 0; line < lines.count; ++line)
+        untangle_line<false>(near.out.from_line(line).data, near.out.from_line(line).data, 0);
+    } else {
+      for (Index line = 0; line < lines.count; ++line) {
+        untangle_line<true>(near.in.from_line(line).data, near.out.from_line(line).data,
+                            lines.distant ? lines.count * lines.in.stride : 0);
+      }
+      near.in = {near.out.data, near.out.stride, 2, 1, 2 * n_};
+      transform_contiguous(near, 1, {scale, -scale});
+    }
+    if (!lines.out.is_contiguous()) unpack(lines.out);
+  }
+
+  void transform_contiguous(const fft::Lines<T>& lines, T flip, Complex<T> factors) const {
+    if (plan_->register_vectors > 0 && lines.in.scalars == 2 * n_) {
+      with_constant<2, 4, 8, 16>(plan_->register_vectors, [&](auto vectors) {
+        transform_in_registers<vectors>(lines, flip, factors);
+      });
+      return;
+    }
+    for (Index line = 0; line < lines.count; ++line) {
+      matrix_.transform(
+          {lines.in.from_line(line).data, lines.in.scalars, {1, flip}, lines.distant ? lines.in.stride : 0},
+          {lines.out.from_line(line).data, 2 * n_, factors, lines.distant ? lines.out.stride : 0});
+    }
+  }
 
   template <class Body>
   void for_each_index(Index count, const Body& body) const {
@@ -76,26 +109,31 @@ class SplitWorker {
     });
   }
 
-  void widen(const In& in) const {
+  void from_odd_real(const In& in, const Out& out, T scale) const {
     for_each_index(in.scalars, [in, copy = copy_](Index i) {
       copy[2 * i] = in.data[i * in.gap];
       copy[(2 * i) + 1] = 0;
     });
+    T* result = out.is_contiguous() ? out.data : copy_;
+    matrix_.transform({copy_, 2 * in.scalars, {1, 1}}, {result, out.scalars, {scale, scale}});
+    result[1] = 0;
+    if (!out.is_contiguous()) unpack(out);
   }
 
   /// The signal is the real part of the transform of the half spectrum, with every frequency but 0 doubled.
-  void to_odd_real(const In& in, const Out& out) const {
+  void to_odd_real(const In& in, const Out& out, T scale) const {
     (void)packed(in, in.scalars + 1);
     copy_[0] /= 2;
     copy_[1] = 0;
-    matrix_.transform({copy_, in.scalars, {1, -1}}, {copy_, 2 * n_, {2 * scale_, 0}});
+    matrix_.transform({copy_, in.scalars, {1, -1}}, {copy_, 2 * n_, {2 * scale, 0}});
     for_each_index(n_, [out, copy = copy_](Index i) { out.data[i * out.gap] = copy[2 * i]; });
   }
 
   /// From the pairs' spectrum to twice the signal's, or from the signal's to the conjugate of the pairs'.
-  void untangle_line(const T* from, T* to, bool to_pairs) const {
+  template <bool to_pairs>
+  void untangle_line(const T* from, T* to, Index ahead) const {
     const Index n = n_;
-    const T flip = to_pairs ? -1 : 1;
+    constexpr T flip = to_pairs ? -1 : 1;
     const T* re = plan_->untangling.re();
     const T* im = plan_->untangling.im();
     const T first = from[0];
@@ -105,6 +143,7 @@ class SplitWorker {
     for_each_index(vectors, [=](Index v) {
       const Index k = 1 + (v * lanes);
       const Index back = 2 * (n - k - (lanes - 1));
+      if (ahead != 0) prefetch(from + ahead + (4 * v * lanes), 2 * sizeof(Point<T>));
       Point<T> low = load_pairs(from + (2 * k));
       Point<T> high = load_pairs(from + back);
       low.im = low.im * flip;
@@ -133,24 +172,20 @@ class SplitWorker {
   const fft::SplitPlan<T>* plan_;
   Index n_;
   int threads_;
-  T flip_;
-  T scale_;
+  T* after_strips_;
   SplitMatrix<T> matrix_;
   T* copy_;
 };
 
 template <class T>
 void execute(const Context& /*context*/, const fft::TransformSplit<T>& job) {
-  const SplitWorker<T> worker(job);
-  for (Index line = 0; line < job.lines.count; ++line)
-    worker.transform(job.lines.flow, job.lines.in.from_line(line), job.lines.out.from_line(line));
+  SplitWorker<T>(job).transform(job.lines);
 }
 
 template <class T>
 void execute(const Context& context, const fft::SplitSpectrum<T>& job) {
   const Buffer<T> strip(context, job.plan.strip_size());
-  SplitMatrix<T>(job.plan, 1, reinterpret_cast<Point<T>*>(job.matrix),
-                 reinterpret_cast<Point<T>*>(strip.data()))
+  SplitMatrix<T>(job.plan, 1, job.matrix, strip.data())
       .leave_spectrum({job.line, 2 * Index{job.plan.first.length} * job.plan.second.length, {1, 1}});
 }
 

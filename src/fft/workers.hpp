@@ -11,13 +11,8 @@
 
 namespace lanewise::fft {
 
-/// Calls `body(first, end)` on shares of [0, count). `threads` is 1 or the context's, as in `in_parallel`.
 template <class Body>
-void share_out(int threads, Index count, const Body& body) {
-  if (threads == 1) {
-    body(Index{0}, count);
-    return;
-  }
+[[gnu::noinline]] void share_among(int threads, Index count, const Body& body) {
   std::exception_ptr failure;
 #pragma omp parallel num_threads(threads)
   try {
@@ -31,10 +26,20 @@ void share_out(int threads, Index count, const Body& body) {
   if (failure) std::rethrow_exception(failure);
 }
 
+/// Calls `body(first, end)` on shares of [0, count). `threads` is 1 or the context's, as in `in_parallel`.
+template <class Body>
+[[gnu::always_inline]] inline void share_out(int threads, Index count, const Body& body) {
+  if (threads == 1) {
+    body(Index{0}, count);
+  } else {
+    share_among(threads, count, body);
+  }
+}
+
 /// Uninitialised host memory, on the stack if it is small.
-class Workspace {
+class LocalScratch {
  public:
-  Workspace(const Context& context, Index bytes) {
+  LocalScratch(const Context& context, Index bytes) {
     if (bytes <= std::ssize(small_)) return;
     require_memory(context, bytes, "the FFT's workspace");
     large_ = allocate(context, bytes);

@@ -26,6 +26,17 @@ LANEWISE_INLINE Lane<T> reversed(Lane<T> a) {
   return shuffle(a, a, [](int i) { return lane_count<T> - 1 - i; });
 }
 
+/// `zip` of runs of `run` lanes.
+template <int run, class T>
+LANEWISE_INLINE void zip_runs(Lane<T>& a, Lane<T>& b) {
+  static constexpr auto lower = [](int i) {
+    return (i / run % 2 * lane_count<T>)+(i / (2 * run) * run) + (i % run);
+  };
+  const Lane<T> first = shuffle(a, b, lower);
+  b = shuffle(a, b, [](int i) { return lower(i) + (lane_count<T> / 2); });
+  a = first;
+}
+
 /// `unzip` of runs of `run` lanes, within each block of `block` lanes.
 template <int run, int block, class T>
 LANEWISE_INLINE void unzip_runs(Lane<T>& a, Lane<T>& b) {
@@ -90,11 +101,11 @@ LANEWISE_INLINE Complex<Lane<T>> load_pairs(const T* from, Index scalars = 2 * l
 
 template <class T>
 LANEWISE_INLINE void store_pairs(T* to, const Complex<Lane<T>>& value, Index scalars = 2 * lane_count<T>) {
-  static constexpr auto lower = [](int i) { return (i % 2 * lane_count<T>)+(i / 2); };
-  store_first(to, shuffle(value.re, value.im, lower), scalars);
-  store_first(to + lane_count<T>,
-              shuffle(value.re, value.im, [](int i) { return lower(i) + (lane_count<T> / 2); }),
-              scalars - lane_count<T>);
+  Lane<T> lower = value.re;
+  Lane<T> upper = value.im;
+  zip_runs<1>(lower, upper);
+  store_first(to, lower, scalars);
+  store_first(to + lane_count<T>, upper, scalars - lane_count<T>);
 }
 
 }  // namespace lanewise::LANEWISE_TARGET

@@ -69,6 +69,45 @@ class FftPlans : public BackendTest {
                                 [&](auto in, auto out) { real.inverse(in, out, how); });
   }
 
+  /// A few impulses, whose spectrum is a short sum, and the way back from it, which needs every term.
+  template <class Real>
+  static void check_long_line(Index length) {
+    Exact roots(length);
+    for (Index j = 0; j < length; ++j) {
+      const Index nearest = 2 * j < length ? j : j - length;
+      roots[j] =
+          std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(nearest) / static_cast<double>(length));
+    }
+    Exact signal(length);
+    Exact spectrum(length);
+    for (const Index at : {Index{1}, (length / 3) + 5, length - 2}) {
+      signal[at] = 1;
+      for (Index k = 0, turn = 0; k < length; ++k, turn += at - (turn + at < length ? 0 : length))
+        spectrum[k] += roots[turn];
+    }
+    const auto values = [](const auto& array) { return Exact(array.data(), array.data() + array.size()); };
+    Execution how = execution();
+    how.threads = 3;
+    Array<std::complex<Real>> in({length});
+    Array<std::complex<Real>> out({length});
+    std::ranges::copy(signal, in.data());
+    const BasicFft<Real> plan({length}, {}, how);
+    plan.forward(in, out, how);
+    EXPECT_LT(relative_error(values(out), spectrum), tolerance<Real>) << length;
+    plan.inverse(out, out, how);
+    EXPECT_LT(relative_error(values(out), signal), tolerance<Real>) << length;
+
+    Array<Real> real({length});
+    std::ranges::transform(signal, real.data(), [](auto value) { return static_cast<Real>(value.real()); });
+    const BasicRealFft<Real> real_plan({length}, {}, how);
+    Array<std::complex<Real>> half(real_plan.spectrum_shape());
+    real_plan.forward(real, half, how);
+    spectrum.resize(half.size());
+    EXPECT_LT(relative_error(values(half), spectrum), tolerance<Real>) << length;
+    real_plan.inverse(half, real, how);
+    EXPECT_LT(relative_error(values(real), signal), tolerance<Real>) << length;
+  }
+
   /// All four transforms, in both precisions.
   static void check(const Shape& shape, const std::vector<int>& axes, int threads = 1) {
     check({.shape = shape, .options = {.axes = axes}}, threads);
@@ -97,15 +136,15 @@ TEST_P(FftPlans, RowsAndColumnsOfEveryShortLength) {
 TEST_P(FftPlans, LongAndPrimeLengths) {
   for (const Index length : {256, 512, 1000, 1001, 1009, 8 * 151, 2187, 4096, 13 * 13 * 13, 30030})
     check({length}, {0});
+  for (const Index length : {32, 64, 128, 192, 256, 384}) check({35, length}, {1});
   check({1009, 17}, {0});
   check({17, 8 * 151}, {1});
 }
 
 TEST_P(FftPlans, ThreadsShareLinesAndSlabs) {
-  check({1 << 16}, {0}, 3);
-  check({70, 512}, {1}, 3);
-  check({3, 130, 140}, {1, 2}, 3);
-  check({36, 40, 50}, {0, 1, 2}, 2);
+  check({130, 512}, {1}, 3);
+  check({3, 128, 100}, {1, 2}, 3);
+  check({16, 64, 36}, {0, 1, 2}, 2);
 }
 
 TEST_P(FftPlans, RandomShapesStridesAndSizes) {
@@ -123,13 +162,12 @@ TEST_P(FftPlans, RandomShapesStridesAndSizes) {
   }
 }
 
-TEST_P(FftPlans, PrimeOf65537Points) {
-  constexpr Index length = 65537;
-  const Array<Complex64> signal = random_complex({length}, 2);
-  Array<Complex64> spectrum({length});
-  Fft({length}, {}, execution()).forward(signal, spectrum);
-  EXPECT_LT(relative_error(spectrum, reference_fft(exact(signal), {length}, {.axes = {0}}, false)),
-            tolerance<float>);
+TEST_P(FftPlans, VeryLongLines) {
+  // The last two have ragged matrices, and the very last is large enough to keep its matrix in the output.
+  for (const Index length : {65536, 65537, 3 * 5 * 7 * 9 * 11 * 13, 2 * 81 * 25 * 49 * 7}) {
+    check_long_line<float>(length);
+    check_long_line<double>(length);
+  }
 }
 
 TEST_P(FftPlans, ACosineFillsTwoBins) {
