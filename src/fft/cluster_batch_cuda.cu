@@ -29,7 +29,6 @@ class ClusterBatch : public fft::GpuBatch<float> {
     // The layouts were chosen for sm_90's shared memory and cache.
     if (attributes.ptxVersion != 90 || attributes.binaryVersion != 90) return nullptr;
     gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, Line::shared_bytes));
-    gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     cudaLaunchConfig_t config{};
     config.gridDim = Line::blocks;
     config.blockDim = Line::threads;
@@ -73,7 +72,7 @@ std::unique_ptr<fft::GpuBatch<float>> fft::make_cluster_batch(const Context& con
   auto batch = ClusterBatch<ClusterLine<8, 8, 4, 16>, 4>::make(context, shape, 1);            // 16,384 points
   if (!batch) batch = ClusterBatch<ClusterLine<16, 8, 8, 16>, 4>::make(context, shape, 1);    // 32,768
   if (!batch) batch = ClusterBatch<ClusterLine<16, 16, 8, 32>, 2>::make(context, shape, 16);  // 65,536
-  if (!batch) batch = ClusterBatch<ClusterLine<32, 16, 16, 32>, 2>::make(context, shape, 8);  // 131,072
+  if (!batch) batch = ClusterBatch<ClusterLine<32, 16, 8, 32>, 1>::make(context, shape, 16);  // 131,072
   return batch;
 }
 

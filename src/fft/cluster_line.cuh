@@ -63,12 +63,13 @@ class ClusterLine {
 
   __device__ static void transform(const ClusterJob& job) {
     __shared__ Inbox inbox;
-    if (threadIdx.x == 0) inbox.expect(shared_bytes);
+    if (threadIdx.x == 0) inbox.open();
     const Index start = Index{blockIdx.x / blocks} * size;
     await_previous_kernel();
     open_columns(job, job.in + start + (block() * columns));
     if (threadIdx.x == 0 && job.prefetch) prefetch_ahead(job.in);
     __syncthreads();
+    if (threadIdx.x == 0) inbox.expect(shared_bytes);
     close_columns(job, inbox);
     inbox.await();
     open_rows(job);

@@ -101,17 +101,30 @@ class CufftPlan {
                             shape.outer * shape.inner, &work_bytes_));
   }
 
-  /// Each call has a work area of its own, so calls on different streams run side by side.
+  /// Calls on different streams have work areas of their own, and so run side by side.
   void execute(const Context& context, Sign sign, const void* in, void* out) const {
-    const auto work = work_bytes_ > 0 ? allocate(context, static_cast<Index>(work_bytes_)) : nullptr;
     const std::scoped_lock lock(mutex_);
-    check(cufft().set_stream(handle_, static_cast<cudaStream_t>(context.stream())));
+    const auto work = work_area(context);
+    if (context.stream() != stream_) {
+      check(cufft().set_stream(handle_, static_cast<cudaStream_t>(context.stream())));
+      stream_ = context.stream();
+    }
     if (work) check(cufft().set_work_area(handle_, work.get()));
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only a transform to real values writes to it
     check(cufft().execute(handle_, const_cast<void*>(in), out, static_cast<int>(sign)));
   }
 
  private:
+  /// Allocating is a tenth of a short transform's time, so the default stream keeps a small area.
+  std::shared_ptr<void> work_area(const Context& context) const {
+    constexpr std::size_t most_kept = 8 << 20;
+    if (work_bytes_ == 0) return nullptr;
+    if (context.stream() != nullptr || work_bytes_ > most_kept)
+      return allocate(context, static_cast<Index>(work_bytes_));
+    if (!kept_work_) kept_work_ = allocate(context, static_cast<Index>(work_bytes_));
+    return kept_work_;
+  }
+
   void check(cufftResult status) const {
     if (status == CUFFT_SUCCESS) return;
     const std::string transform = "a transform of " + to_string(lengths_) + " points";
@@ -123,6 +136,8 @@ class CufftPlan {
   CufftHandle handle_;
   std::size_t work_bytes_ = 0;
   mutable std::mutex mutex_;
+  mutable void* stream_ = nullptr;
+  mutable std::shared_ptr<void> kept_work_;
 };
 
 /// Works through a large batch in parts. That bounds the work area, and lifts cuFFT's limits on the lengths
@@ -163,10 +178,12 @@ class CufftBatch : public GpuBatch<T> {
   }
 
  private:
-  /// An even count keeps each part of a real array aligned.
+  /// cuFFT takes one batch axis. An even count keeps each part of a real array aligned.
   static BatchShape first_part(BatchShape shape) {
     constexpr Index part_points = Index{1} << 27;
-    shape.outer = std::min(shape.outer, 2 * ceil_div(part_points / 2, element_count(shape.lengths)));
+    shape.outer = shape.inner > 1
+                      ? 1
+                      : std::min(shape.outer, 2 * ceil_div(part_points / 2, element_count(shape.lengths)));
     return shape;
   }
 

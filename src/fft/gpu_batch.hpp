@@ -33,7 +33,7 @@ class GpuBatch {
   virtual void apply(const Context& context, Sign sign, const void* in, void* out, T scale) const = 0;
 };
 
-/// For any shape with `outer` or `inner` 1.
+/// If `inner` is above 1, it calls cuFFT for each outer index, and a real signal must be aligned at each.
 template <class T>
 std::unique_ptr<GpuBatch<T>> make_cufft_batch(const Context& context, const BatchShape& shape,
                                               BatchKind kind);

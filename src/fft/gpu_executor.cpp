@@ -13,15 +13,29 @@ namespace lanewise::fft {
 #if LANEWISE_WITH_CUDA
 namespace {
 
-/// Short complex lines along a middle axis, which cuFFT could take only between two transposes.
+/// The points at one outer index.
+Index slab_size(const BatchShape& shape) {
+  return element_count(shape.lengths) * shape.inner;
+}
+
+/// Whether calling cuFFT for each slab takes longer than transposing the array and back.
+bool needs_transposing(const BatchShape& shape, BatchKind kind) {
+  constexpr Index least_slab = Index{1} << 18;
+  if (shape.outer == 1 || shape.inner == 1) return false;
+  const bool aligned = kind == BatchKind::complex || slab_size(shape) % 2 == 0;
+  return !aligned || slab_size(shape) < least_slab;
+}
+
+/// Short complex lines along a middle axis, in slabs too small for cuFFT to fill the card with one.
 template <class T>
 class MiddleAxisBatch : public GpuBatch<T> {
  public:
   static bool serves(const BatchShape& shape) {
     constexpr Index longest = 1024;
     constexpr Index least_columns = 8;
-    return shape.outer > 1 && shape.inner >= least_columns && shape.lengths.size() == 1 &&
-           shape.lengths[0] <= longest && is_smooth(shape.lengths[0]);
+    constexpr Index largest_slab = Index{1} << 20;
+    return shape.outer > 1 && slab_size(shape) <= largest_slab && shape.inner >= least_columns &&
+           shape.lengths.size() == 1 && shape.lengths[0] <= longest && is_smooth(shape.lengths[0]);
   }
 
   MiddleAxisBatch(const Context& context, const BatchShape& shape)
@@ -30,13 +44,13 @@ class MiddleAxisBatch : public GpuBatch<T> {
         inverse_(context, {.length = static_cast<int>(shape.lengths[0]), .sign = Sign::plus}) {}
 
   void apply(const Context& context, Sign sign, const void* in, void* out, T scale) const override {
-    const Index plane = shape_.lengths[0] * shape_.inner;
-    const LineLayout layout{.strides = {0, plane, 1}, .step = shape_.inner};
+    const Index slab = slab_size(shape_);
+    const LineLayout layout{.strides = {0, slab, 1}, .step = shape_.inner};
     auto* const to = static_cast<Complex<T>*>(out);
     (sign == Sign::minus ? forward_ : inverse_)
         .apply(context, {1, shape_.outer, shape_.inner}, static_cast<const Complex<T>*>(in), layout, to,
                layout);
-    scale_on_gpu(context, to, shape_.outer * plane, scale);
+    scale_on_gpu(context, to, shape_.outer * slab, scale);
   }
 
  private:
@@ -60,7 +74,7 @@ class Stage {
       batch_ = std::make_unique<MiddleAxisBatch<T>>(context, batch);
       return;
     }
-    if (batch.outer > 1 && batch.inner > 1) {
+    if (needs_transposing(batch, kind)) {
       std::rotate(order_.begin() + first, order_.begin() + last + 1, order_.end());
       batch.outer *= std::exchange(batch.inner, 1);
     }

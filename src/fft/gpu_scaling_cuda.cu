@@ -5,33 +5,36 @@
 namespace lanewise::fft {
 namespace {
 
-/// out[i] = read(i) · scale
-template <class T, class Read>
+/// out[i] = amend(i, in[i]) · scale
+template <class T, class Amend>
 struct ScaledPair {
-  Read read;
+  Amend amend;
+  const Complex<T>* in;
   Complex<T>* out;
   Index count;
+  Index apart;
   T scale;
 
   __device__ void operator()(Index i) const {
-    const Index other = i + ((count + 1) / 2);
-    const Complex<T> first = read(i);
-    const Complex<T> second = other < count ? read(other) : first;
-    out[i] = first * scale;
-    if (other < count) out[other] = second * scale;
+    if (i >= count) return;
+    const Index other = i + apart < count ? i + apart : i;
+    const Complex<T> first = in[i];
+    const Complex<T> second = in[other];
+    out[i] = amend(i, first) * scale;
+    out[other] = amend(other, second) * scale;
   }
 };
 
-template <class T, class Read>
-void store_scaled(const Context& context, const Read& read, Complex<T>* out, Index count, T scale) {
-  cuda::for_each(context, (count + 1) / 2, ScaledPair<T, Read>{read, out, count, scale});
+template <class T, class Amend>
+void store_scaled(const Context& context, const Amend& amend, const Complex<T>* in, Complex<T>* out,
+                  Index count, T scale) {
+  const auto apart = round_up<Index>(ceil_div<Index>(count, 2), cuda::loop_block);
+  cuda::for_each(context, apart, ScaledPair<T, Amend>{amend, in, out, count, apart, scale});
 }
 
 template <class T>
 struct Unchanged {
-  const Complex<T>* in;
-
-  __device__ Complex<T> operator()(Index i) const { return in[i]; }
+  __device__ Complex<T> operator()(Index /*i*/, Complex<T> value) const { return value; }
 };
 
 /// Frequencies 0 and N/2 of the halved axis are their own mirror images, so a real signal has
@@ -42,17 +45,17 @@ struct HermitianPart {
   Extent lengths;
   Index inner;
 
-  __device__ Complex<T> operator()(Index i) const {
+  __device__ Complex<T> operator()(Index i, Complex<T> value) const {
     const Index half = (lengths[2] / 2) + 1;
     const Index line = i / (half * inner);
     const Index offset = i - (line * half * inner);
-    if (offset >= inner && (lengths[2] % 2 != 0 || offset < (half - 1) * inner)) return in[i];
+    if (offset >= inner && (lengths[2] % 2 != 0 || offset < (half - 1) * inner)) return value;
 
     const Index k1 = line % lengths[1];
     const Index k0 = line / lengths[1] % lengths[0];
     const Index lines_away = ((wrap(-k0, lengths[0]) - k0) * lengths[1]) + wrap(-k1, lengths[1]) - k1;
-    if (lines_away == 0) return Complex<T>{in[i].re, 0};
-    return (in[i] * T{0.5}) + (conj(in[i + (lines_away * half * inner)]) * T{0.5});
+    if (lines_away == 0) return Complex<T>{value.re, 0};
+    return (value * T{0.5}) + (conj(in[i + (lines_away * half * inner)]) * T{0.5});
   }
 };
 
@@ -60,7 +63,7 @@ struct HermitianPart {
 
 template <class T>
 void scale_on_gpu(const Context& context, Complex<T>* values, Index count, T scale) {
-  if (scale != 1) store_scaled(context, Unchanged<T>{values}, values, count, scale);
+  if (scale != 1) store_scaled(context, Unchanged<T>{}, values, values, count, scale);
 }
 
 template <class T>
@@ -69,7 +72,7 @@ void copy_hermitian_part(const Context& context, const BatchShape& shape, const 
   Extent lengths{1, 1, 1};
   std::copy_backward(shape.lengths.begin(), shape.lengths.end(), lengths.end());
   const Index count = shape.outer * lengths[0] * lengths[1] * ((lengths[2] / 2) + 1) * shape.inner;
-  store_scaled(context, HermitianPart<T>{in, lengths, shape.inner}, out, count, scale);
+  store_scaled(context, HermitianPart<T>{in, lengths, shape.inner}, in, out, count, scale);
 }
 
 template void scale_on_gpu(const Context&, Complex<float>*, Index, float);

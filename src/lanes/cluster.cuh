@@ -25,11 +25,15 @@ __device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes) {
 class Inbox {
  public:
   /// One thread calls this, and a cluster barrier separates it from the first `send`.
-  __device__ void expect(int bytes) {
+  __device__ void open() {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_of(this)) : "memory");
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  }
+
+  /// One thread calls this, after a barrier that follows `open`.
+  __device__ void expect(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address_of(this)), "r"(bytes)
                  : "memory");
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }
 
   /// Writes to the place in `block`'s shared memory that `to` has in this block's.
