@@ -43,6 +43,7 @@ struct Command {
 Command recon_command();
 Command maps_command();
 Command simulate_command();
+Command fft_command();
 Command nufft_command();
 Command info_command();
 Command convert_command();

@@ -9,15 +9,10 @@ double parse_positive(std::string_view text) {
   return value;
 }
 
-/// Up to three values between x's or commas.
+/// Up to three values.
 template <class Parse>
 auto parse_per_axis(std::string_view text, const Parse& parse) {
-  std::vector<decltype(parse(text))> values;
-  for (std::size_t first = 0; first <= text.size();) {
-    const std::size_t end = std::min(text.find_first_of("xX,", first), text.size());
-    values.push_back(parse(text.substr(first, end - first)));
-    first = end + 1;
-  }
+  auto values = parse_list(text, parse);
   if (values.size() > 3) throw InvalidArgument(fmt::format("found '{}'; expected at most three axes", text));
   return values;
 }

@@ -25,6 +25,18 @@ T parse_number(std::string_view text, T least) {
   return value;
 }
 
+/// Values between x's or commas.
+template <class Parse>
+auto parse_list(std::string_view text, const Parse& parse) {
+  std::vector<decltype(parse(text))> values;
+  for (std::size_t first = 0; first <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("xX,", first), text.size());
+    values.push_back(parse(text.substr(first, end - first)));
+    first = end + 1;
+  }
+  return values;
+}
+
 template <class Target, class T>
 Setter set_number(Target& target, T least) {
   return [&target, least](const std::string& text) { target = parse_number(text, least); };

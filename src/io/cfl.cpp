@@ -19,7 +19,6 @@ bool is_comment(std::string_view line) {
 
 /// The line after "# Dimensions", or else the first that is no comment.
 std::string_view dimensions_line(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<std::string_view> lines = split(text, "\r\n");
   std::erase_if(lines, [](std::string_view line) { return split(line, blanks).empty(); });

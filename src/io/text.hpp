@@ -12,6 +12,8 @@
 
 namespace lanewise::io {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));

@@ -7,6 +7,7 @@
 #include "io/nifti.hpp"
 #include "io/npy.hpp"
 #include "io/png.hpp"
+#include "lanewise/csv.hpp"
 #include "lanewise/io.hpp"
 
 namespace lanewise::io {
@@ -47,8 +48,7 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
     }
   }
   for (const Path& input : inputs) {
-    for (const Path& file :
-         files_of(input, format_by_extension(input) == Format::csv ? Format::csv : input_format(input))) {
+    for (const Path& file : files_of(input, is_csv_name(input) ? Format::csv : input_format(input))) {
       const InputFile readable(file);
       for (const Path& target : targets) {
         std::error_code absent;
