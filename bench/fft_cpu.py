@@ -39,7 +39,9 @@ def run(cases: list[str], threads: int) -> list[dict[str, Any]]:
 def mean_row(work: str, results: list[dict[str, Any]], target: float | None) -> Row:
     ours, peer = (statistics.geometric_mean(result[side] for result in results) for side in ("ours", "fftw"))
     ratios = [result["fftw"] / result["ours"] for result in results]
-    return Row(work, ours, PEER, peer, target, note=f"geometric mean, from {min(ratios):.2f}x to {max(ratios):.2f}x")
+    return Row(
+        work, ours, PEER, peer, target, note=f"geometric mean, from {min(ratios):.2f}x to {max(ratios):.2f}x"
+    )
 
 
 def measure(device: str, threads: int) -> Iterator[Row]:
@@ -53,7 +55,13 @@ def measure(device: str, threads: int) -> Iterator[Row]:
         if code == "c64":
             for batch, result in zip(BATCHES, results, strict=True):
                 shape, axes = batch.split(":")
-                yield Row(f"FFT of {shape}, axes {','.join(axes)}, {name}", result["ours"], PEER, result["fftw"], 1.5)
+                yield Row(
+                    f"FFT of {shape}, axes {','.join(axes)}, {name}",
+                    result["ours"],
+                    PEER,
+                    result["fftw"],
+                    1.5,
+                )
         yield mean_row(f"All {len(BATCHES)} batched and N-d FFTs, {name}", results, 1.5)
     for code in ("c64", "c128"):
         every = []
@@ -62,3 +70,10 @@ def measure(device: str, threads: int) -> Iterator[Row]:
             every += results
             yield mean_row(f"One FFT, {family}, {TYPES[code]}", results, None)
         yield mean_row(f"One FFT, 64 to 2^22, {TYPES[code]}", every, 1.0)
+    # Each in a process of its own, where no earlier call has left memory or tables behind.
+    for case in ("c64:65536:0", "c64:65537:0", "c64:4194304:0", "c64:8x512x512:12"):
+        (result,) = run([case], threads)
+        shape = case.split(":")[1]
+        yield Row(f"Planning and first call, {shape}", result["first_call"])
+        note = f"FFTW's plan alone: {result['fftw_plan_bytes'] / 1e6:.3g} MB"
+        yield Row(f"Tables and workspace, {shape}", result["bytes"] / 1e6, unit="MB", note=note)

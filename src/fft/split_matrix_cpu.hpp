@@ -108,7 +108,7 @@ class SplitMatrix {
   /// With one vector across, each square is all of its second stage, and needs no matrix.
   void transform_narrow(const ScaledLine<const T>& in, const ScaledLine<T> out) const {
     const fft::SplitStage<T>& stage = plan_->first;
-    Point<T>* const column = my_strip();
+    auto* const column = reinterpret_cast<Point<T>*>(strips_);
     clear(column + stage.pitch - 1, column + stage.pitch);
     run_stage<fft::Sign::minus>(stage, column, fill<false>(in, 0, 1, column));
     const auto* twiddles = reinterpret_cast<const Point<T>*>(plan_->twiddles.data());

@@ -36,23 +36,31 @@ template <class Body>
   }
 }
 
-/// Uninitialised host memory, on the stack if it is small.
+/// Uninitialised host memory for the life of a scope, on the stack if it is small.
 class LocalScratch {
  public:
   LocalScratch(const Context& context, Index bytes) {
-    if (bytes <= std::ssize(small_)) return;
-    require_memory(context, bytes, "the FFT's workspace");
-    large_ = allocate(context, bytes);
+    if (bytes > std::ssize(small_)) take(context, bytes);
+  }
+  LocalScratch(const LocalScratch&) = delete;
+  LocalScratch(LocalScratch&&) = delete;
+  LocalScratch& operator=(const LocalScratch&) = delete;
+  LocalScratch& operator=(LocalScratch&&) = delete;
+  ~LocalScratch() {
+    if (large_.size() > 0) give_back();
   }
 
   template <class T>
   [[nodiscard]] T* as() const {
-    return static_cast<T*>(large_ ? large_.get() : small_.data());
+    return reinterpret_cast<T*>(large_.size() > 0 ? large_.data() : small_.data());
   }
 
  private:
+  void take(const Context& context, Index bytes);
+  void give_back() noexcept;
+
   alignas(128) mutable std::array<std::byte, std::size_t{40} * 1024> small_;
-  std::shared_ptr<void> large_;
+  Buffer<std::byte> large_;
 };
 
 }  // namespace lanewise::fft

@@ -1,5 +1,7 @@
 #include "lanewise/fft.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <numeric>
 #include <thread>
@@ -246,6 +248,25 @@ TEST_P(FftPlans, TheLibraryTransformsItsOwnMemory) {
   EXPECT_LT(relative_error(to_array<Complex64>(context, data, shape, Device::cpu()),
                            reference_fft(exact(signal), shape, {.axes = {1}}, true)),
             tolerance<float>);
+}
+
+TEST_P(FftPlans, OffsetsPast32Bits) {
+  if (device().is_cuda()) GTEST_SKIP() << "a GPU has no sparse memory for it";
+  constexpr Index far = (Index{1} << 28) + 64;
+  constexpr Index side = 18;
+  constexpr std::size_t bytes = side * far * sizeof(Complex64);
+  void* sparse =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (sparse == MAP_FAILED) GTEST_SKIP() << "39 GB of address space is not available";
+  for (const Shape& shape : {Shape{side, side}, Shape{side, 1}, Shape{side, 64}}) {
+    const Array<Complex64> signal = random_complex(shape, 7);
+    const View<Complex64> spread(static_cast<Complex64*>(sparse), shape, {far, 1}, {});
+    copy_view(Context(execution(), device()), signal.view(), spread);
+    Fft(shape, {}, execution()).forward(spread, spread);
+    EXPECT_LT(relative_error(to_array(spread), reference_fft(exact(signal), shape, {.axes = {0, 1}}, false)),
+              tolerance<float>);
+  }
+  munmap(sparse, bytes);
 }
 
 TEST(FftArguments, AreRefusedByName) {
