@@ -23,7 +23,10 @@ Problem::Problem(int cube_size, int sample_count, int voxel_count) : size(cube_s
   std::normal_distribution<float> normal;
   for (int m = 0; m < sample_count; ++m) {
     for (std::vector<float>* k : {&kx, &ky, &kz}) k->push_back(uniform(random));
-    for (auto* values : {&phi, &d}) values->push_back({normal(random), normal(random)});
+    for (auto* values : {&phi, &d}) {
+      const float real = normal(random);
+      values->emplace_back(real, normal(random));
+    }
   }
 
   const int spacing = std::max(1, cube_voxels() / voxel_count);

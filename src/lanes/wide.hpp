@@ -19,14 +19,14 @@ template <class T>
 LANEWISE_INLINE Wide<T> load_wide(const double* from) {
   Wide<T> wide;
   LANEWISE_UNROLL
-  for (int i = 0; i < wide_count<T>; ++i) wide[i] = load(from + (i * lane_count<double>));
+  for (std::size_t i = 0; i < wide.size(); ++i) wide[i] = load(from + (i * lane_count<double>));
   return wide;
 }
 
 template <class T>
 LANEWISE_INLINE void store_wide(double* to, const Wide<T>& wide) {
   LANEWISE_UNROLL
-  for (int i = 0; i < wide_count<T>; ++i) store(to + (i * lane_count<double>), wide[i]);
+  for (std::size_t i = 0; i < wide.size(); ++i) store(to + (i * lane_count<double>), wide[i]);
 }
 
 template <class T>

@@ -123,7 +123,7 @@ template <class T>
 void execute(const Context& context, const nudft::SumPhasors<T>& job) {
   // Few sums are each cut into parts, so that there is work for every thread.
   constexpr Index busy_lanes = 1 << 18;
-  const Index pitch = round_up<Index>(job.inner.count, lane_count<T>);
+  const auto pitch = round_up<Index>(job.inner.count, lane_count<T>);
   const Index share = round_up(ceil_div(job.outer.count, ceil_div(busy_lanes, pitch)), run_length);
   const Index parts = ceil_div(job.outer.count, share);
   const Buffer<double> buffer(context, 2 * parts * pitch);

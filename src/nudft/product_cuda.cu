@@ -49,7 +49,7 @@ constexpr int stages = 4;
 /// In pieces of 16 bytes: a row of a panel has 8 of leading halves and 8 of remainders.
 constexpr int row_pieces = 16;
 constexpr int remainders = 8;
-constexpr int step_pieces = step_depth * row_pieces;
+constexpr Index step_pieces = Index{step_depth} * row_pieces;
 static_assert(step_pieces == block_threads);
 
 using Fragment = std::array<unsigned, 4>;
@@ -71,7 +71,9 @@ __device__ __forceinline__ Fragment load_fragment(const uint4* row) {
 }
 
 /// c + a·b, for 16 rows of `a` and the first or second 8 columns of `b`.
-__device__ __forceinline__ Tile multiply_add(const Fragment& a, const Fragment& b, int half, Tile c) {
+__device__ __forceinline__ Tile multiply_add([[maybe_unused]] const Fragment& a,
+                                             [[maybe_unused]] const Fragment& b, [[maybe_unused]] int half,
+                                             Tile c) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
       "{%0, %1, %2, %3};"
@@ -117,13 +119,15 @@ __global__ void __launch_bounds__(block_threads, 1) multiply(MultiplyMatrices<fl
   const Block block(job, right_panels * gpu_panel);
   const auto thread = static_cast<int>(threadIdx.x);
   const int lane = thread % warp_size;
-  const int left_panel = thread / warp_size / right_panels;
-  const int right_panel = thread / warp_size % right_panels;
+  const Index left_panel = thread / warp_size / right_panels;
+  const Index right_panel = thread / warp_size % right_panels;
   const auto steps = static_cast<int>(block.depth / step_depth);
   const auto* left = reinterpret_cast<const uint4*>(panel_row(job.left, block.first, block.row)) + thread;
   const auto* right =
       reinterpret_cast<const uint4*>(panel_row(job.right, block.first, block.column)) + thread;
-  const auto stage = [](int step) { return shared_memory<uint4>() + (step % stages * panels * step_pieces); };
+  const auto stage = [](int step) {
+    return shared_memory<uint4>() + (step_pieces * panels * (step % stages));
+  };
   const auto fetch = [&](int step) {
     if (step < steps) {
       uint4* to = stage(step) + swizzled(thread / row_pieces, thread % row_pieces);
@@ -149,11 +153,11 @@ __global__ void __launch_bounds__(block_threads, 1) multiply(MultiplyMatrices<fl
   }
 
   double* mine = block.corner + (((left_panel * gpu_panel) + (lane / 4)) * job.product_pitch) +
-                 (right_panel * gpu_panel) + (lane % 4 * 2);
+                 (right_panel * gpu_panel) + (Index{2} * (lane % 4));
 #pragma unroll
-  for (int i = 0; i < 8; ++i) {
+  for (Index i = 0; i < 8; ++i) {
 #pragma unroll
-    for (int j = 0; j < 8; ++j) {
+    for (Index j = 0; j < 8; ++j) {
       const Tile& tile = sums[i / 2][j];
       deliver(mine + (8 * i * job.product_pitch) + (8 * j), tile[i % 2 * 2], tile[(i % 2 * 2) + 1],
               job.accumulate);
@@ -192,17 +196,17 @@ __global__ void __launch_bounds__(block_threads, 1) multiply(MultiplyMatrices<do
 #pragma unroll 4
   for (Index k = 0; k < block.depth * gpu_panel; k += Index{4} * gpu_panel) {
 #pragma unroll
-    for (int j = 0; j < 8; ++j) {
+    for (Index j = 0; j < 8; ++j) {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) multiply_add(left[k + (8 * i)], right[k + (8 * j)], sums[i][j]);
+      for (Index i = 0; i < 4; ++i) multiply_add(left[k + (8 * i)], right[k + (8 * j)], sums[i][j]);
     }
   }
 
-  double* mine = block.corner + ((row + (lane / 4)) * job.product_pitch) + column + (lane % 4 * 2);
+  double* mine = block.corner + ((row + (lane / 4)) * job.product_pitch) + column + (Index{2} * (lane % 4));
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
+  for (Index i = 0; i < 4; ++i) {
 #pragma unroll
-    for (int j = 0; j < 8; ++j)
+    for (Index j = 0; j < 8; ++j)
       deliver(mine + (8 * i * job.product_pitch) + (8 * j), sums[i][j][0], sums[i][j][1], job.accumulate);
   }
 }
