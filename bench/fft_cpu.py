@@ -15,10 +15,21 @@ PROGRAM = "lanewise_bench_fft_cpu"
 PEER = "FFTW MEASURE"
 TYPES = {"c64": "complex64", "c128": "complex128", "r32": "float32 rfft", "i32": "float32 irfft"}
 # Each is a shape and the axes to transform.
-BATCHES = (
-    "4096x512:1 8x512x512:12 32768x64:1 2000x1000:1 32x65536:1 1000x1009:1 512x4096:0 "
-    "256x256:01 1024x1024:01 100x100x100:012 128x128x128:012 20000x100:1 10000x192:1"
-).split()
+BATCHES = [
+    "4096x512:1",
+    "8x512x512:12",
+    "32768x64:1",
+    "2000x1000:1",
+    "32x65536:1",
+    "1000x1009:1",
+    "512x4096:0",
+    "256x256:01",
+    "1024x1024:01",
+    "100x100x100:012",
+    "128x128x128:012",
+    "20000x100:1",
+    "10000x192:1",
+]
 LENGTHS = {
     "powers of two": [2**power for power in range(6, 23, 2)],
     "other smooth lengths": [100, 360, 1000, 2187, 10_000, 100_000, 1_000_000, 3_240_000],

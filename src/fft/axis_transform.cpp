@@ -124,7 +124,7 @@ template <class T>
 void AxisTransform<T>::by_columns(const Context& context, int threads, const Lines<T>& lines,
                                   std::span<Loop> loops) const {
   const ColumnPlan<T>& plan = column_plan_.get(context, length_, real_);
-  const Index groups = ceil_div<Index>(lines.count, lanes_);
+  const auto groups = ceil_div<Index>(lines.count, lanes_);
   const bool across = lines.in.is_side_by_side() || lines.out.is_side_by_side();
   // Short lines go several columns at a time too, which spreads the cost of each call.
   const Index together =

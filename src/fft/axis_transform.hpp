@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 
 #include "fft/split_plan.hpp"
@@ -34,7 +34,7 @@ class AxisTransform {
     const Plan& get(const Args&... args) const {
       if (!ready_.load(std::memory_order_acquire)) {
         const std::scoped_lock lock(mutex_);
-        if (!plan_) plan_.emplace(args...);
+        if (!plan_) plan_ = std::make_unique<Plan>(args...);
         ready_.store(true, std::memory_order_release);
       }
       return *plan_;
@@ -43,7 +43,7 @@ class AxisTransform {
    private:
     mutable std::atomic<bool> ready_{false};
     mutable std::mutex mutex_;
-    mutable std::optional<Plan> plan_;
+    mutable std::unique_ptr<Plan> plan_;
   };
 
   /// The loop whose lines should share vectors, or null to take a line at a time.

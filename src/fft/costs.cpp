@@ -57,8 +57,8 @@ std::vector<Index> smooth_numbers(Index most, int largest) {
 }  // namespace
 
 bool fits_registers(Index length, int lanes) {
-  return std::has_single_bit(static_cast<std::uint64_t>(length)) && length >= 2 * lanes &&
-         length <= 16 * lanes;
+  return std::has_single_bit(static_cast<std::uint64_t>(length)) && length >= Index{2} * lanes &&
+         length <= Index{16} * lanes;
 }
 
 Split choose_split(Index length, int lanes, Target target) {

@@ -68,7 +68,7 @@ template <class T, class Put>
 LANEWISE_INLINE void gather_along(const fft::PairedLines<const T>& from, int lines, const Put& put) {
   constexpr int lanes = lane_count<T>;
   LinePrefetcher prefetcher(from);
-  const auto square = [&] [[gnu::always_inline]] (Index first, Index scalars, int present) {
+  const auto square = [&](Index first, Index scalars, int present) __attribute__((always_inline)) {
     prefetcher.advance();
     std::array<Lane<T>, lanes> tile;
     const T* at = from.data + first;
@@ -90,7 +90,7 @@ template <class T, class Take>
 LANEWISE_INLINE void scatter_along(const fft::PairedLines<T>& to, int lines, const Take& take) {
   constexpr int lanes = lane_count<T>;
   LinePrefetcher prefetcher(to);
-  const auto square = [&] [[gnu::always_inline]] (Index first, Index scalars, int present) {
+  const auto square = [&](Index first, Index scalars, int present) __attribute__((always_inline)) {
     prefetcher.advance();
     std::array<Lane<T>, lanes> tile;
     LANEWISE_UNROLL
@@ -135,7 +135,7 @@ template <class T, class Put>
         continue;
       }
       for (int i = 0; 2 * i < from.scalars; ++i) {
-        std::array<T, 2 * lanes> parts{};
+        std::array<T, std::size_t{2} * lanes> parts{};
         for (int p = 0; p < min<Index>(2, from.scalars - (2 * i)); ++p) {
           const T* part = &group.part((2 * i) + p);
           for (int line = 0; line < present; ++line) parts[(p * lanes) + line] = part[line * from.stride];
@@ -173,7 +173,7 @@ template <class T, class Take>
         continue;
       }
       for (int i = 0; 2 * i < to.scalars; ++i) {
-        const auto parts = std::bit_cast<std::array<T, 2 * lanes>>(take(c, i));
+        const auto parts = std::bit_cast<std::array<T, std::size_t{2} * lanes>>(take(c, i));
         for (int p = 0; p < min<Index>(2, to.scalars - (2 * i)); ++p) {
           T* part = &group.part((2 * i) + p);
           for (int line = 0; line < present; ++line) part[line * to.stride] = parts[(p * lanes) + line];

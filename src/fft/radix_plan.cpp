@@ -65,7 +65,7 @@ bool is_smooth(Index length) {
 }
 
 Index next_fast_length(Index least) {
-  Index length = round_up<Index>(least, 2);
+  auto length = round_up<Index>(least, 2);
   while (without_factors_to(length, 5) != 1) length += 2;
   return length;
 }

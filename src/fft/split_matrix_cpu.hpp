@@ -121,7 +121,7 @@ class SplitMatrix {
       exchange_square<true>(column, positions + start, x.data(), [&](int k) { return twiddles[start + k]; });
       fft::dft<lanes, fft::Sign::minus>(x);
       T* leg = out.data + (2 * start);
-      const auto store_legs = [&] [[gnu::always_inline]] (Index scalars) {
+      const auto store_legs = [&](Index scalars) __attribute__((always_inline)) {
         LANEWISE_UNROLL
         for (int k = 0; k < lanes; ++k, leg += 2 * rows)
           store_pairs(leg, {x[k].re * out.factors.re, x[k].im * out.factors.im}, scalars);
@@ -198,7 +198,7 @@ class SplitMatrix {
     const fft::SplitStage<T>& stage = plan_->second;
     for_each_strip(stage, [&](int first, int count) {
       Point<T>* strip = my_strip();
-      Rows<T> rows = rows_of(out, stage, first, count);
+      const Rows<T> rows = rows_of(out, stage, first, count);
       read_pass<T>(stage.radices.passes(), {rows.data, rows.step, rows.width, rows.ahead}, 1, strip,
                    stage.pitch);
       for (int c = 0; c < count; ++c) run_stage<fft::Sign::minus>(stage, strip + (c * stage.pitch), 1, 1);
@@ -268,9 +268,10 @@ class SplitMatrix {
     const int* positions = plan_->first.positions.data();
     Point<T>* const squares = matrix_ + plan_->first.start(group, lanes);
     const Index pitch = plan_->second.pitch;
-    for_each_square(*plan_, group, [=] [[gnu::always_inline]] (Index s, Index start, const auto& twiddle) {
-      exchange_square<forward>(column, positions + start, squares + (s * pitch), twiddle);
-    });
+    for_each_square(*plan_, group,
+                    [=](Index s, Index start, const auto& twiddle) __attribute__((always_inline)) {
+                      exchange_square<forward>(column, positions + start, squares + (s * pitch), twiddle);
+                    });
   }
 
   void transpose_into(T* rows, int group, Point<T>* column) const {
@@ -278,7 +279,7 @@ class SplitMatrix {
     const Index step = 2 * Index{plan_->first.length};
     rows += plan_->first.start(group, lanes) * step;
     for_each_square(*plan_, group,
-                    [=] [[gnu::always_inline]] (Index /*s*/, Index start, const auto& twiddle) {
+                    [=](Index /*s*/, Index start, const auto& twiddle) __attribute__((always_inline)) {
                       fft::Legs<Lane<T>, lanes> square;
                       exchange_square<true>(column, positions + start, square.data(), twiddle);
                       T* row = rows + (2 * start);

@@ -139,7 +139,7 @@ class SplitWorker {
     const T first = from[0];
     const T second = from[to_pairs ? 2 * n : 1];
     // The last vectors from the two ends may overlap, as long as neither reaches what is done.
-    const Index vectors = (n - 1 + lanes) / (2 * lanes);
+    const Index vectors = (n - 1 + lanes) / (Index{2} * lanes);
     for_each_index(vectors, [=](Index v) {
       const Index k = 1 + (v * lanes);
       const Index back = 2 * (n - k - (lanes - 1));

@@ -10,7 +10,7 @@ namespace lanewise::LANEWISE_TARGET {
 /// Lane i takes element source(i) of the sequence (a, b).
 template <class T, class Source>
 LANEWISE_INLINE Lane<T> shuffle(Lane<T> a, Lane<T> b, Source /*source*/) {
-  return [&]<int... i> [[gnu::always_inline]] (std::integer_sequence<int, i...>) {
+  return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((always_inline)) {
 #ifdef __clang__
     a.raw.raw = __builtin_shufflevector(a.raw.raw, b.raw.raw, Source{}(i)...);
 #else
@@ -53,9 +53,9 @@ LANEWISE_INLINE void unzip_runs(Lane<T>& a, Lane<T>& b) {
 template <int run, int block, class T, std::size_t count>
 LANEWISE_INLINE void transpose_runs(std::array<Lane<T>, count>& rows) {
   LANEWISE_UNROLL
-  for (std::size_t apart = run; apart < block; apart *= 2) {
+  for (int apart = run; apart < block; apart *= 2) {
     LANEWISE_UNROLL
-    for (std::size_t i = 0; i + apart < count; ++i) {
+    for (int i = 0; i + apart < static_cast<int>(count); ++i) {
       if ((i & apart) == 0) unzip_runs<run, block>(rows[i], rows[i + apart]);
     }
   }

@@ -60,15 +60,15 @@ class FftPlans : public BackendTest {
     const Shape& shape = trial.shape;
     const BasicFft<Real> plan(shape, trial.options, how);
     expect_matches<Value, Value>(trial, false, shape, shape,
-                                 [&](auto in, auto out) { plan.forward(in, out, how); });
+                                 [&](const auto& in, const auto& out) { plan.forward(in, out, how); });
     expect_matches<Value, Value>(trial, true, shape, shape,
-                                 [&](auto in, auto out) { plan.inverse(in, out, how); });
+                                 [&](const auto& in, const auto& out) { plan.inverse(in, out, how); });
     const BasicRealFft<Real> real(shape, trial.options, how);
     const Shape& half = real.spectrum_shape();
     expect_matches<Real, Value>(trial, false, shape, half,
-                                [&](auto in, auto out) { real.forward(in, out, how); });
+                                [&](const auto& in, const auto& out) { real.forward(in, out, how); });
     expect_matches<Value, Real>(trial, true, half, shape,
-                                [&](auto in, auto out) { real.inverse(in, out, how); });
+                                [&](const auto& in, const auto& out) { real.inverse(in, out, how); });
   }
 
   /// A few impulses, whose spectrum is a short sum, and the way back from it, which needs every term.
@@ -140,7 +140,7 @@ TEST_P(FftPlans, LongAndPrimeLengths) {
     check({length}, {0});
   for (const Index length : {32, 64, 128, 192, 256, 384}) check({35, length}, {1});
   check({1009, 17}, {0});
-  check({17, 8 * 151}, {1});
+  check({17, Index{8} * 151}, {1});
 }
 
 TEST_P(FftPlans, ThreadsShareLinesAndSlabs) {
@@ -150,7 +150,7 @@ TEST_P(FftPlans, ThreadsShareLinesAndSlabs) {
 }
 
 TEST_P(FftPlans, RandomShapesStridesAndSizes) {
-  for (unsigned seed = 0; seed < (device().is_cuda() ? 60 : 200); ++seed) {
+  for (unsigned seed = 0; seed < (device().is_cuda() ? 60U : 200U); ++seed) {
     std::mt19937 random(seed);
     Trial trial{.shape = Shape(1 + (random() % 4)), .scrambled = seed % 4 != 0, .seed = seed};
     const auto longest =

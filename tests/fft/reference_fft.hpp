@@ -73,8 +73,8 @@ inline Exact reference_fft(Exact values, const Shape& shape, const FftOptions& o
     const Index length = shape[axis];
     const Index step = row_major_strides(shape)[axis];
     const bool divides = options.norm == (inverse ? FftNorm::backward : FftNorm::forward);
-    const long double divisor =
-        options.norm == FftNorm::ortho ? std::sqrt(static_cast<long double>(length)) : (divides ? length : 1);
+    long double divisor = divides ? length : 1;
+    if (options.norm == FftNorm::ortho) divisor = std::sqrt(static_cast<long double>(length));
     const TextbookFft<long double> textbook(length);
     TextbookFft<long double>::Line line(length);
     for (Index l = 0; l < std::ssize(values) / length; ++l) {
