@@ -109,7 +109,7 @@ def draw_the_race(path: Path) -> None:
         for size in sizes:
             x = random.normal(size=size) + 1j * random.normal(size=size)
             assert np.linalg.norm(transform(x) - np.fft.fft(x)) < 1e-13 * np.sqrt(size) * np.linalg.norm(x)
-            seconds.append(min(timeit.repeat(partial(transform, x), number=1, repeat=3)))
+            seconds.append(min(timeit.repeat(partial(transform, x), number=1, repeat=12)))
         axes.loglog(sizes, seconds, "o-", label=transform.__name__)
     axes.set(xlabel="points", ylabel="seconds")
     axes.grid(alpha=0.3)

@@ -75,7 +75,7 @@ class NumpyArray {
 template <class T>
 std::pair<nb::object, View<T>> new_numpy_array(const Shape& shape) {
   // Our memory is aligned for vectors and comes back with its pages mapped, but takes longer to wrap.
-  constexpr Index least_own_bytes = 32 * 1024;
+  constexpr Index least_own_bytes = Index{32} * 1024;
   if (element_count(shape) >= least_own_bytes / Index{sizeof(T)}) {
     auto* const held = new Array<T>(shape);
     const nb::capsule owner(held, [](void* pointer) noexcept { delete static_cast<Array<T>*>(pointer); });

@@ -66,7 +66,7 @@ class ClusterLine {
     if (threadIdx.x == 0) inbox.open();
     const Index start = Index{blockIdx.x / blocks} * size;
     await_previous_kernel();
-    open_columns(job, job.in + start + (block() * columns));
+    open_columns(job, job.in + start + (Index{block()} * columns));
     if (threadIdx.x == 0 && job.prefetch) prefetch_ahead(job.in);
     __syncthreads();
     if (threadIdx.x == 0) inbox.expect(shared_bytes);
@@ -74,7 +74,7 @@ class ClusterLine {
     inbox.await();
     open_rows(job);
     __syncthreads();
-    close_rows(job, job.out + start + (block() * rows));
+    close_rows(job, job.out + start + (Index{block()} * rows));
   }
 
  private:
@@ -93,7 +93,8 @@ class ClusterLine {
 
   /// Each row permutes its points, which keeps threads off each other's banks both along and across rows.
   __device__ static Cfloat* in_row(int row, int group, int point) {
-    return tile() + (row * width) + (group * row_radix) + (point ^ (row & (row_radix - 1)));
+    const int at = (row * width) + (group * row_radix) + (point ^ (row & (row_radix - 1)));
+    return tile() + at;
   }
 
   __device__ static Cfloat twiddle(const ClusterJob& job, int index) {
@@ -111,11 +112,11 @@ class ClusterLine {
   __device__ static void open_columns(const ClusterJob& job, const Cfloat* in) {
     std::array<fft::Legs<float, first>, held / first> x;
     for_each_butterfly<first, columns>([&](int turn, int column, int b) {
+      const int top = (b * width) + column;
 #pragma unroll
       for (int j = 0; j < first; ++j) {
         // Past the first-level cache, which is left to the twiddles.
-        const float2 value =
-            __ldcg(reinterpret_cast<const float2*>(in + (b * width) + column) + (j * second * width));
+        const float2 value = __ldcg(reinterpret_cast<const float2*>(in + top + (Index{j} * second * width)));
         x[turn][j] = Cfloat{value.x, value.y * job.imaginary_sign};
       }
     });
@@ -177,10 +178,11 @@ class ClusterLine {
 #pragma unroll
       for (int j = 0; j < row_radix; ++j) x[j] = *in_row(row, b, j);
       fft::dft<row_radix, fft::Sign::minus>(x);
+      const int top = (b * height) + row;
 #pragma unroll
       for (int k = 0; k < row_radix; ++k) {
-        __stcs(reinterpret_cast<float2*>(out + (b * height) + row) + (k * row_radix * height),
-               make_float2(x[k].re, x[k].im * job.imaginary_sign));
+        store_streaming(out + top + (Index{k} * row_radix * height),
+                        Cfloat{x[k].re, x[k].im * job.imaginary_sign});
       }
     });
   }

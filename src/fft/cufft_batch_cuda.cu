@@ -110,7 +110,7 @@ class CufftPlan {
       stream_ = context.stream();
     }
     if (work) check(cufft().set_work_area(handle_, work.get()));
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only a transform to real values writes to it
+    // Only a transform to real values writes to its input.
     check(cufft().execute(handle_, const_cast<void*>(in), out, static_cast<int>(sign)));
   }
 

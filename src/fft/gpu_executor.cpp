@@ -100,7 +100,7 @@ class Stage {
     const void* source = from.data;
     if (from.shape != shape || !is_packed(from)) {
       // A complex transform goes on in place.
-      if constexpr (!std::is_same_v<In, Out>) packed = {context, element_count(shape)};
+      if (!std::is_same_v<In, Out>) packed = {context, element_count(shape)};
       void* const room = std::is_same_v<In, Out> ? static_cast<void*>(result.data()) : packed.data();
       fit(context, std::move(from), View<In>(static_cast<In*>(room), shape, context.device()));
       source = room;
@@ -148,8 +148,8 @@ class GpuExecutor : public Executor<T> {
     if (problem.real) {
       const int last = problem.axes.back();
       const int first = shape_[last] > 1 ? take_run_ending_at(last) : last;
-      from_real_.emplace(context, shape_, first, last, BatchKind::from_real);
-      to_real_.emplace(context, shape_, first, last, BatchKind::to_real);
+      from_real_ = std::make_unique<Stage<T>>(context, shape_, first, last, BatchKind::from_real);
+      to_real_ = std::make_unique<Stage<T>>(context, shape_, first, last, BatchKind::to_real);
     }
     for (int last = static_cast<int>(shape_.size()) - 1; last >= 0; --last) {
       if (pending[last])
@@ -171,7 +171,7 @@ class GpuExecutor : public Executor<T> {
 
   void from_real(const Context& context, const View<const T>& in, const View<Value>& out,
                  T scale) const override {
-    from_real_.value().apply(context, Sign::minus, in, shape_, out, scale);
+    from_real_->apply(context, Sign::minus, in, shape_, out, scale);
     transform(context, Sign::minus, out, out, 1);
   }
 
@@ -185,14 +185,14 @@ class GpuExecutor : public Executor<T> {
       transform(context, Sign::plus, in, between, 1);
       half = between;
     }
-    to_real_.value().apply(context, Sign::plus, half, spectrum_shape_, out, scale);
+    to_real_->apply(context, Sign::plus, half, spectrum_shape_, out, scale);
   }
 
  private:
   Shape shape_;
   Shape spectrum_shape_;
-  std::optional<Stage<T>> from_real_;
-  std::optional<Stage<T>> to_real_;
+  std::unique_ptr<Stage<T>> from_real_;
+  std::unique_ptr<Stage<T>> to_real_;
   std::vector<Stage<T>> stages_;
 };
 

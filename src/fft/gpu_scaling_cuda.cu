@@ -70,7 +70,7 @@ template <class T>
 void copy_hermitian_part(const Context& context, const BatchShape& shape, const Complex<T>* in,
                          Complex<T>* out, T scale) {
   Extent lengths{1, 1, 1};
-  std::copy_backward(shape.lengths.begin(), shape.lengths.end(), lengths.end());
+  std::ranges::copy_backward(shape.lengths, lengths.end());
   const Index count = shape.outer * lengths[0] * lengths[1] * ((lengths[2] / 2) + 1) * shape.inner;
   store_scaled(context, HermitianPart<T>{in, lengths, shape.inner}, in, out, count, scale);
 }

@@ -22,7 +22,7 @@ double round_step(double span) {
 
 PlotScale::PlotScale(const Plot& plot, std::vector<double> PlotLine::* coordinate, bool logarithmic,
                      bool whole_steps)
-    : logarithmic_(logarithmic), low_(INFINITY), high_(-INFINITY) {
+    : logarithmic_(logarithmic), low_(HUGE_VAL), high_(-HUGE_VAL) {
   for (const PlotLine& line : plot.lines) {
     for (const double value : line.*coordinate) {
       if (const double at = level(value); std::isfinite(at)) {

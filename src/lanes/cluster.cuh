@@ -21,6 +21,11 @@ __device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
 }
 
+/// Tells the cache to let go of the value first.
+__device__ __forceinline__ void store_streaming(Cfloat* global, Cfloat value) {
+  asm volatile("st.global.cs.v2.f32 [%0], {%1, %2};" ::"l"(global), "f"(value.re), "f"(value.im) : "memory");
+}
+
 /// Counts the bytes that other blocks send to this one. It lies in shared memory, and is used once.
 class Inbox {
  public:
@@ -45,6 +50,7 @@ class Inbox {
   }
 
   __device__ void await() const {
+    // NOLINTNEXTLINE(bugprone-infinite-loop): the instruction sets `full`
     for (std::uint32_t full = 0; full == 0;) {
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
