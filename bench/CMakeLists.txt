@@ -14,6 +14,8 @@ find_path(FFTW_INCLUDE_DIR fftw3.h)
 if(FFTW_THREADS_LIBRARY AND FFTW_INCLUDE_DIR)
   add_executable(lanewise_bench_fft_cpu fft_cpu.cpp)
   target_link_libraries(lanewise_bench_fft_cpu PRIVATE lanewise fmt::fmt fftw3_omp fftw3f_omp fftw3 fftw3f)
+  add_executable(lanewise_bench_convolution fftw_convolution.cpp)
+  target_link_libraries(lanewise_bench_convolution PRIVATE lanewise fftw3f)
 endif()
 
 add_executable(lanewise_bench_exact_sum exact_sum.cpp)

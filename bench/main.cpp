@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <sstream>
@@ -27,20 +28,21 @@ Shape parse_shape(const std::string& text) {
   return shape;
 }
 
-/// The first run, and the median of those that fit in about a second after it.
-std::pair<double, double> time_runs(const std::function<void()>& work, const Context& context) {
+/// The first run, and the median of those that fit in about a second after it. A run queues `calls` calls.
+std::pair<double, double> time_runs(const std::function<void()>& work, int calls, const Context& context) {
   const auto once = [&] {
     const auto start = std::chrono::steady_clock::now();
-    work();
+    for (int call = 0; call < calls; ++call) work();
     context.synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   };
   const double first = once();
-  std::vector<double> times;
-  for (double spent = first > 5 ? first : 0; spent < 1 && times.size() < 200; spent += times.back())
-    times.push_back(once());
+  if (first > 5) return {first, first};
+  std::vector<double> times{once()};
+  const auto runs = std::clamp<std::size_t>(std::llround(1 / (times[0] * calls)), 1, 200);
+  while (times.size() < runs) times.push_back(once());
   std::ranges::sort(times);
-  return {first, times.empty() ? first : times[times.size() / 2]};
+  return {first, times[times.size() / 2]};
 }
 
 void measure(const std::vector<std::string>& arguments) {
@@ -80,7 +82,8 @@ void measure(const std::vector<std::string>& arguments) {
         {"adjoint", [&] { nufft->adjoint(data.kspace, out, execution); }},
         {"normal", [&] { sense->normal(data.image, out, execution); }}};
     take_peak_memory(device);
-    const auto [first, median] = time_runs(works.at(name), context);
+    const auto [first, median] =
+        time_runs(works.at(name), device.is_cuda() && !out.empty() ? 10 : 1, context);
     fmt::print(
         R"({{"work": "{}", "size": "{}", "seconds": {:.4g}, "first_seconds": {:.4g}, "peak_gb": {:.3f}}})"
         "\n",

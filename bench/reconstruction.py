@@ -25,9 +25,9 @@ CASES = {"A": ((256, 256), 402), "B": ((128, 128, 128), 8192), "C": ((256, 256, 
 GPU_TARGETS = {"A": 0.004, "B": 0.075, "C": 0.57}
 
 
-def native(device: str, threads: int, case: str, work: str) -> dict[str, float]:
+def native(device: str, threads: int, case: str, work: str, coils: int = 8) -> dict[str, float]:
     shape, shots = CASES[case]
-    return json_lines("lanewise_bench", [device, threads, "x".join(map(str, shape)), 8, shots, work])[0]
+    return json_lines("lanewise_bench", [device, threads, "x".join(map(str, shape)), coils, shots, work])[0]
 
 
 def simulate(case: str) -> lw.mri.Simulation:

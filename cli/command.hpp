@@ -44,6 +44,7 @@ Command recon_command();
 Command maps_command();
 Command simulate_command();
 Command fft_command();
+Command convolve_command();
 Command nufft_command();
 Command info_command();
 Command convert_command();

@@ -35,15 +35,7 @@ int choose(const std::string& text, const std::vector<std::string_view>& choices
   return static_cast<int>(found - choices.begin());
 }
 
-template <class T>
-Setter set_list(std::vector<T>& target, T least) {
-  return [&target, least](const std::string& text) {
-    target = parse_list(text, [&](std::string_view word) { return parse_number(word, least); });
-  };
-}
-
 Options options_for(Settings& settings) {
-  constexpr int most_axes = 64;
   const Options own{
       {"IN", "FILE", ".npy, .cfl, or a table: .csv, .tsv or .txt",
        [&](const std::string& name) { settings.input.path = name; }, Count::required},
@@ -52,8 +44,7 @@ Options options_for(Settings& settings) {
       {"-i,--inverse", "", "From a spectrum to its signal", set_flag(settings.inverse)},
       {"-r,--real", "", "The signal is real, and the spectrum N/2 + 1 bins along the last axis",
        set_flag(settings.real)},
-      {"--axes", "A[,A...]", "From 0, or from -1 for the last [all]",
-       set_list(settings.fft.axes, -most_axes)},
+      axes_option(settings.fft.axes),
       {"--size", "N[xN...]", "The signal's length along each of them: cut or pad to fit",
        set_list(settings.size, Index{1})},
       {"--norm", "NORM", "Which direction is divided by N: backward, ortho or forward [backward]",
@@ -65,10 +56,7 @@ Options options_for(Settings& settings) {
        [&](const std::string& name) { settings.input.column = name; }},
       {"--imag-column", "COLUMN", "Its imaginary parts",
        [&](const std::string& name) { settings.input.imaginary_column = name; }},
-      {"--decimal", "MARK", "The table's decimal mark: point or comma [told from its numbers]",
-       [&](const std::string& name) {
-         settings.input.csv.decimal_mark = choose(name, {"point", "comma"}) == 0 ? '.' : ',';
-       }},
+      decimal_option(settings.input.csv.decimal_mark),
       {"--plot", "FILE", "Draw the spectrum's magnitude: .svg or .png",
        [&](const std::string& name) {
          io::check_plot_name(name);

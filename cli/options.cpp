@@ -40,6 +40,20 @@ Setter add_output(std::vector<io::Path>& target) {
   };
 }
 
+Option axes_option(std::vector<int>& axes) {
+  constexpr int most_axes = 64;
+  return {"--axes", "A[,A...]", "From 0, or from -1 for the last [all]", set_list(axes, -most_axes)};
+}
+
+Option decimal_option(std::optional<char>& mark) {
+  return {"--decimal", "MARK", "A table's decimal mark: point or comma [told from its numbers]",
+          [&](const std::string& name) {
+            if (name != "point" && name != "comma")
+              throw InvalidArgument(fmt::format("found '{}'; expected point or comma", name));
+            mark = name == "point" ? '.' : ',';
+          }};
+}
+
 Option precision_option(std::optional<bool>& is_double) {
   return {"--precision", "single|double", "Of the arithmetic and the result [that of the input]",
           [&](const std::string& name) {

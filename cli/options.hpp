@@ -42,6 +42,13 @@ Setter set_number(Target& target, T least) {
   return [&target, least](const std::string& text) { target = parse_number(text, least); };
 }
 
+template <class T>
+Setter set_list(std::vector<T>& target, T least) {
+  return [&target, least](const std::string& text) {
+    target = parse_list(text, [&](std::string_view word) { return parse_number(word, least); });
+  };
+}
+
 Setter set_positive(std::optional<double>& target);
 Setter set_flag(bool& target, bool value = true);
 /// "256" or "256x256x64"
@@ -49,6 +56,8 @@ Setter set_size(Shape& target);
 /// Appends a name whose extension is that of a format that can be written.
 Setter add_output(std::vector<io::Path>& target);
 
+Option axes_option(std::vector<int>& axes);
+Option decimal_option(std::optional<char>& mark);
 Option precision_option(std::optional<bool>& is_double);
 Options unit_options(std::optional<TrajectoryUnits>& units, std::vector<double>& field_of_view);
 Options scan_options(io::ScanFiles& files);

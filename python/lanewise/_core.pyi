@@ -85,6 +85,19 @@ class Nudft:
     @property
     def device(self) -> int: ...
 
+class NufftDouble(Nufft): ...
+
+class Convolver:
+    """Any of Convolver_float32, Convolver_float64, Convolver_complex64 and Convolver_complex128."""
+
+    def apply(self, signal: View, result: View, execution: Execution, /) -> None: ...
+    @property
+    def result_shape(self) -> list[int]: ...
+    @property
+    def device(self) -> int: ...
+
+def parse_convolve_mode(name: str, /) -> int: ...
+
 class Sense(_Operator):
     def __init__(
         self, traj: View, maps: View, tol: float, units: str, fov: Sequence[float], execution: Execution, /

@@ -51,6 +51,9 @@ class Library:
     def conjugate(self, array: Array) -> Array:
         return array.conj() if self.is_complex(array) else array
 
+    def copy(self, array: Array) -> Array:
+        return array.copy()
+
     def is_writable(self, value: Array, dtype: Dtype) -> bool:
         """Whether a result can be written into the value's own memory."""
         if not isinstance(value, np.ndarray) or value.dtype != dtype or not value.flags.writeable:
@@ -100,6 +103,9 @@ class _Torch(Library):
     def conjugate(self, array: Array) -> Array:
         return array.conj().resolve_conj()
 
+    def copy(self, array: Array) -> Array:
+        return array.clone()
+
     def is_writable(self, value: Array, dtype: Dtype) -> bool:
         same_memory = self.accept(value, "out").data_ptr() == value.data_ptr()
         return bool(same_memory and value.dtype == getattr(self.module, dtype) and not value.requires_grad)
@@ -135,6 +141,10 @@ class _CuPy(Library):
     def conjugate(self, array: Array) -> Array:
         with array.device:
             return array.conj()
+
+    def copy(self, array: Array) -> Array:
+        with array.device:
+            return array.copy()
 
     def is_writable(self, value: Array, dtype: Dtype) -> bool:
         return bool(value.dtype == dtype)

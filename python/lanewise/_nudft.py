@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from . import _core
 from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device
 from ._libraries import NUMPY, Array, Dtype, library_of
+from ._operators import Method, Operator, complex_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from ._core import Execution, View
+    from ._core import View
 
 
 def _borrow_in_double(call: Call, value: Array | None, name: str, dtype: Dtype = "float64") -> View | None:
@@ -30,7 +32,7 @@ def _borrow_in_double(call: Call, value: Array | None, name: str, dtype: Dtype =
         return call.borrow(NUMPY, np.asarray(array), dtype)
 
 
-class Nudft:
+class Nudft(Operator):
     """The non-uniform Fourier transform with no approximation, at a cost of samples × voxels.
 
     y(m) = (∏N)^-1/2 φ(m) Σ x(n) exp(−2πi k(m)·x(n) − i ω(n) t(m))
@@ -67,7 +69,6 @@ class Nudft:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self._threads = threads
         self._traj_library = library_of(traj)
         self._traj_is_double = self._traj_library.needs_double(self._traj_library.accept(traj, "traj"))
         with Call(parse_device(device), threads) as call:
@@ -86,33 +87,7 @@ class Nudft:
                 call.execution(),
             )
         self._traj_device = points[3]
-
-    @property
-    def image_shape(self) -> tuple[int, ...]:
-        """The shape that `forward` takes."""
-        return tuple(self._plan.image_shape)
-
-    @property
-    def sample_shape(self) -> tuple[int, ...]:
-        """The shape that `adjoint` takes."""
-        return tuple(self._plan.sample_shape)
-
-    @property
-    def device(self) -> str:
-        """Where the work runs. Arrays that lie elsewhere are copied there and back."""
-        return _core.device_name(self._plan.device)
-
-    def forward(self, x: Array) -> Array:
-        """The k-space samples of the image `x`."""
-        return self._apply(self._plan.forward, x, "x", self.image_shape, self.sample_shape)
-
-    def adjoint(self, y: Array) -> Array:
-        """The conjugate transpose of `forward`, applied to the samples `y`."""
-        return self._apply(self._plan.adjoint, y, "y", self.sample_shape, self.image_shape)
-
-    def normal(self, x: Array) -> Array:
-        """`adjoint(forward(x))`. On a grid with no field map it is one convolution, with a kept kernel."""
-        return self._apply(self._plan.normal, x, "x", self.image_shape, self.image_shape)
+        super().__init__(self._plan, threads)
 
     def toeplitz_kernel(self, dtype: DTypeLike | None = None) -> Array:
         """Q(j) = Σ |φ|² exp(2πi Σ k_d (j_d − N_d) / N_d) / ∏N, twice the image's size and placed like `traj`.
@@ -126,30 +101,13 @@ class Nudft:
         library, shape = self._traj_library, tuple(self._plan.kernel_shape)
         with Call(self._plan.device, self._threads) as call:
             call.order_with(library, self._traj_device)
-            room, target = library.empty(shape, "complex128" if double else "complex64", self._traj_device)
+            room, target = library.empty(shape, complex_dtype(double), self._traj_device)
             self._plan.toeplitz_kernel(double, target, call.execution())
         return library.finish(room)
 
-    def __repr__(self) -> str:
-        return f"<Nudft {self.image_shape} -> {self.sample_shape} on {self.device}>"
-
-    def _apply(
-        self,
-        method: Callable[[bool, View, View, Execution], None],
-        value: Array,
-        name: str,
-        takes: tuple[int, ...],
-        gives: tuple[int, ...],
-    ) -> Array:
-        library = library_of(value)
-        array = library.accept(value, name)
-        double = library.needs_double(array)
-        dtype: Dtype = "complex128" if double else "complex64"
-        with Call(self._plan.device, self._threads) as call:
-            source = call.borrow(library, array, dtype)
-            _, shape, _, device = source
-            if shape[-len(takes) :] != takes:
-                raise ValueError(f"{name} has shape {shape}; expected it to end in {takes}")
-            room, target = library.empty(shape[: -len(takes)] + gives, dtype, device)
-            method(double, source, target, call.execution())
-        return library.finish(room)
+    def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
+        return (
+            functools.partial(getattr(self._plan, name), double),
+            complex_dtype(double),
+            complex_dtype(double),
+        )

@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from . import _core
 from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device, require_numbers
-from ._libraries import Array, library_of
+from ._libraries import Array, Dtype, library_of
 
 if TYPE_CHECKING:
     from ._core import Execution, View
 
+Method: TypeAlias = "Callable[[View, View, Execution], None]"
 
-class _Operator:
+LEAST_SINGLE_TOLERANCE = 1e-6
+ROUNDING_PER_PIXEL = 6e-8
+"""Twice the relative error that rounding a trajectory to single precision adds, for each pixel of an axis."""
+
+
+def complex_dtype(double: bool) -> Dtype:
+    return "complex128" if double else "complex64"
+
+
+class Operator:
     """A plan that stays on the device it was made for. Several threads may call it at once."""
 
-    _takes_batches: bool
+    _takes_batches = True
 
-    def __init__(self, plan: _core.Nufft | _core.Sense, threads: int | None) -> None:
-        self._plan = plan
+    def __init__(self, plan: _core.Nufft | _core.Nudft | _core.Sense, threads: int | None) -> None:
         self._device = plan.device
         self._threads = threads
         self._image_shape = tuple(plan.image_shape)
@@ -42,59 +51,58 @@ class _Operator:
 
     def forward(self, x: Array) -> Array:
         """The k-space samples of the image `x`."""
-        return self._apply(self._plan.forward, x, "x", self._image_shape, self._sample_shape)
+        return self._apply("forward", x, "x", self._image_shape, self._sample_shape)
 
     def adjoint(self, y: Array) -> Array:
         """The conjugate transpose of `forward`, applied to the samples `y`."""
-        return self._apply(self._plan.adjoint, y, "y", self._sample_shape, self._image_shape)
+        return self._apply("adjoint", y, "y", self._sample_shape, self._image_shape)
 
     def normal(self, x: Array) -> Array:
-        """`adjoint(forward(x))`, as one convolution. The first call computes its kernel."""
-        return self._apply(self._plan.normal, x, "x", self._image_shape, self._image_shape)
+        """`adjoint(forward(x))`, as one convolution where it is one. The first call computes its kernel."""
+        return self._apply("normal", x, "x", self._image_shape, self._image_shape)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._image_shape} -> {self._sample_shape} on {self.device}>"
 
+    def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
+        """For an argument of that precision: the method, the dtype it works in, and that of the result."""
+        raise NotImplementedError
+
     def _apply(
-        self,
-        method: Callable[[View, View, Execution], None],
-        value: Array,
-        name: str,
-        takes: tuple[int, ...],
-        gives: tuple[int, ...],
+        self, operation: str, value: Array, name: str, takes: tuple[int, ...], gives: tuple[int, ...]
     ) -> Array:
         library = library_of(value)
+        array = library.accept(value, name)
+        method, dtype, result_dtype = self._method(operation, library.needs_double(array))
         with Call(self._device, self._threads) as call:
-            source = call.complex(value, name)
+            source = call.borrow(library, array, dtype)
             _, shape, _, device = source
             batch = shape[: -len(takes)] if self._takes_batches else ()
             if shape != batch + takes:
                 rule = "it to end in " if self._takes_batches else ""
                 raise ValueError(f"{name} has shape {shape}; expected {rule}{takes}")
-            room, target = library.empty(batch + gives, "complex64", device)
+            room, target = library.empty(batch + gives, dtype, device)
             method(source, target, call.execution())
-        return library.finish(room)
+        return library.convert(library.finish(room), result_dtype)
 
 
-class Nufft(_Operator):
-    """The non-uniform Fourier transform, in single precision.
+class Nufft(Operator):
+    """The non-uniform Fourier transform, in 1 to 3 dimensions.
 
     y(k) = (∏N)^-1/2 Σ x(n) exp(−2πi Σ k_d (n_d − ⌊N_d/2⌋) / N_d)
 
-    Leading axes are a batch. Results are complex64, of the argument's library and on its device.
+    Leading axes are a batch. Results are of the argument's library and on its device, and have its precision,
+    as in SciPy. The work is done in double wherever single precision could not meet `tol`.
 
     Args:
         traj: (*samples, d), with component d along axis d of the image.
         shape: The image's size.
-        tol: The relative error, in the 2-norm, that the transforms stay within.
+        tol: The relative error, in the 2-norm, that the transforms stay within: 1e-13 or more.
         traj_units: "fov" (cycles per field of view), "pixel" (±0.5), "radians" (±π) or "1/m".
         fov: The field of view in metres, one for all axes or one each. Only "1/m" reads it.
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds `traj`, if one does.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
-
-    _takes_batches = True
-    _plan: _core.Nufft
 
     def __init__(
         self,
@@ -108,28 +116,46 @@ class Nufft(_Operator):
         threads: int | None = None,
     ) -> None:
         require_numbers(float, tol=tol)
-        with Call(parse_device(device), threads) as call:
-            call.wait_on_exit()
-            points = call.real(traj)
-            plan = _core.Nufft(points, as_shape(shape), tol, traj_units, as_lengths(fov), call.execution())
-        super().__init__(plan, threads)
-        self._traj_library = library_of(traj)
-        self._traj_device = points[3]
+        lengths = as_shape(shape)
+        library = self._traj_library = library_of(traj)
+        # Kept for the plan in the other precision, which is made when it is first needed.
+        self._traj = library.copy(library.accept(traj, "traj"))
+        self._settings = lengths, tol, traj_units, as_lengths(fov)
+        self._traj_is_double = library.needs_double(self._traj)
+        self._needs_double = tol < LEAST_SINGLE_TOLERANCE or (
+            self._traj_is_double and tol < ROUNDING_PER_PIXEL * max(lengths, default=1)
+        )
+        self._plans = {self._needs_double: self._make_plan(self._needs_double, parse_device(device), threads)}
+        super().__init__(self._plans[self._needs_double], threads)
 
     def density_compensation(self) -> Array:
-        """The area of k-space, in grid cells, that each sample stands for: float32, placed like `traj`."""
+        """The area of k-space, in grid cells, that each sample stands for: placed like `traj`, in its precision."""
+        library, double = self._traj_library, self._needs_double
+        place = library.view(self._traj)[3]
         with Call(self._device, self._threads) as call:
-            call.order_with(self._traj_library, self._traj_device)
-            room, target = self._traj_library.empty(self._sample_shape, "float32", self._traj_device)
-            self._plan.density_compensation(target, call.execution())
-        return self._traj_library.finish(room)
+            call.order_with(library, place)
+            room, target = library.empty(self._sample_shape, "float64" if double else "float32", place)
+            self._plans[double].density_compensation(target, call.execution())
+        return library.convert(library.finish(room), "float64" if self._traj_is_double else "float32")
+
+    def _make_plan(self, double: bool, device: int | None, threads: int | None) -> _core.Nufft:
+        with Call(device, threads) as call:
+            call.wait_on_exit()
+            points = call.real(self._traj, "float64" if double else "float32")
+            return (_core.NufftDouble if double else _core.Nufft)(points, *self._settings, call.execution())
+
+    def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
+        in_double = double or self._needs_double
+        if in_double not in self._plans:
+            self._plans[in_double] = self._make_plan(in_double, self._device, self._threads)
+        return getattr(self._plans[in_double], name), complex_dtype(in_double), complex_dtype(double)
 
 
-class Sense(_Operator):
+class Sense(Operator):
     """The operator A of `reconstruct`: coil maps, then the non-uniform Fourier transform.
 
-    It takes one image to (coil, *samples). `maps` is (coil, *shape), and is copied. The other arguments are
-    those of `lanewise.Nufft`.
+    It takes one image to (coil, *samples), in single precision. `maps` is (coil, *shape), and is copied. The
+    other arguments are those of `lanewise.Nufft`.
     """
 
     _takes_batches = False
@@ -149,5 +175,8 @@ class Sense(_Operator):
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
             points, coils = call.real(traj), call.complex(maps, "maps")
-            plan = _core.Sense(points, coils, tol, traj_units, as_lengths(fov), call.execution())
-        super().__init__(plan, threads)
+            self._plan = _core.Sense(points, coils, tol, traj_units, as_lengths(fov), call.execution())
+        super().__init__(self._plan, threads)
+
+    def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
+        return getattr(self._plan, name), "complex64", "complex64"

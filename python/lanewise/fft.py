@@ -26,6 +26,7 @@ from typing import Any
 import numpy as np
 
 from . import _fft_functions
+from ._convolve import Convolver, convolve
 from ._fft_call import Plan, is_long_double
 from ._fft_functions import (
     fft,
@@ -50,7 +51,9 @@ from ._fft_functions import (
 from ._libraries import NUMPY, library_of
 
 __all__ = [
+    "Convolver",
     "Plan",
+    "convolve",
     "fft",
     "fft2",
     "fftn",

@@ -7,6 +7,7 @@ namespace lanewise::python {
 void bind_operators(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_nudft(nb::module_& module);
+void bind_convolve(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_mri(nb::module_& module);
 

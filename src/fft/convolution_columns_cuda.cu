@@ -4,25 +4,18 @@
 namespace lanewise::cuda {
 namespace {
 
-/// This thread's points in an array of `length` rows. Rows past it are zeros.
-template <class Lines, class T>
-__device__ typename Lines::Points load_points(const Complex<T>* first, int length, Index columns) {
-  first += (Lines::point() * columns) + Lines::line();
-  typename Lines::Points x;
-#pragma unroll
-  for (int j = 0; j < Lines::first; ++j) {
-    x[j] = Lines::point() + (j * Lines::span) < length ? first[j * Lines::span * columns] : Complex<T>{};
-  }
-  return x;
+/// This thread's rows of the block's columns.
+template <class Lines, class Element>
+__device__ Rows<Element> own_rows(Element* block, Index columns) {
+  return Rows<Element>(block + Lines::line(), columns).from(Lines::point());
 }
 
 template <class Lines, class T>
-__device__ void store_points(Complex<T>* first, int length, Index columns, const typename Lines::Points& x) {
-  first += (Lines::point() * columns) + Lines::line();
-#pragma unroll
-  for (int j = 0; j < Lines::first; ++j) {
-    if (Lines::point() + (j * Lines::span) < length) first[j * Lines::span * columns] = x[j];
-  }
+__device__ void store_points(Complex<T>* block, int length, Index columns, const typename Lines::Points& x) {
+  const auto rows = own_rows<Lines>(block, columns);
+  Lines::for_each_point(length, [&](int j, bool inside) {
+    if (inside) rows[j * Lines::span] = x[j];
+  });
 }
 
 /// Where this block's columns start, in an array of `length` rows.
@@ -37,14 +30,12 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     expand_kernel(const __grid_constant__ ColumnStep<T> step) {
   const Lines lines(step.passes);
   if (!step.await()) return;
-  lines.open(load_points<Lines>(step.in + block_offset<Lines>(step, step.length), step.length, step.columns));
-  Complex<T>* out = step.out + block_offset<Lines>(step, Lines::size * step.passes.shifts);
-  lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
-    auto spectrum = fft::read_legs<Lines::last>(legs);
-    fft::dft<Lines::last, fft::Sign::minus>(spectrum);
-    fft::write_legs<Lines::last, T>(
-        {out + (b * Lines::last * step.columns) + line, static_cast<int>(step.columns)}, spectrum);
-  });
+  lines.open(Lines::load(own_rows<Lines>(step.in + block_offset<Lines>(step, step.length), step.columns),
+                         step.length));
+  const Rows out(step.out + block_offset<Lines>(step, Lines::size * step.passes.shifts) + Lines::line(),
+                 step.columns);
+  lines.for_each_last(
+      [&](int /*line*/, int b, Strided<Complex<T>> legs) { Lines::finish(legs, out.from(b * Lines::last)); });
 }
 
 template <class Lines, class T>
@@ -52,13 +43,10 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     contract_kernel(const __grid_constant__ ColumnStep<T> step) {
   const Lines lines(step.passes);
   if (!step.await()) return;
-  auto* in = const_cast<Complex<T>*>(step.in) + block_offset<Lines>(step, Lines::size * step.passes.shifts);
-  lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
-    auto spectrum = fft::read_legs<Lines::last, T>(
-        {in + (b * Lines::last * step.columns) + line, static_cast<int>(step.columns)});
-    fft::dft<Lines::last, fft::Sign::plus>(spectrum);
-    fft::write_legs<Lines::last>(legs, spectrum);
-  });
+  const Rows in(step.in + block_offset<Lines>(step, Lines::size * step.passes.shifts) + Lines::line(),
+                step.columns);
+  lines.for_each_last(
+      [&](int /*line*/, int b, Strided<Complex<T>> legs) { Lines::resume(legs, in.from(b * Lines::last)); });
   store_points<Lines>(step.out + block_offset<Lines>(step, step.length), step.length, step.columns,
                       lines.close());
 }
@@ -68,19 +56,16 @@ template <class Lines, class T, class Factor>
 __global__ void __launch_bounds__(Lines::threads, Lines::resident)
     convolve_kernel(const __grid_constant__ ColumnStep<T> step) {
   const Lines lines(step.passes);
-  if (!step.await()) return;
   const auto slices = static_cast<unsigned>(step.outer);
   const Index column = Index{blockIdx.x / slices} * Lines::lines;
   const Index slice = blockIdx.x % slices;
-  lines.open(
-      load_points<Lines>(step.in + (slice * step.length * step.columns) + column, step.length, step.columns));
-  lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
-    const Factor* __restrict__ first =
-        reinterpret_cast<const Factor*>(step.spectrum) + (b * Lines::last * step.columns) + column + line;
-    std::array<Factor, Lines::last> spectrum;
-#pragma unroll
-    for (int k = 0; k < Lines::last; ++k) spectrum[k] = first[k * step.columns];
-    fft::filter<Lines::last>(legs, spectrum);
+  const Rows spectrum(reinterpret_cast<const Factor*>(step.spectrum) + column + Lines::line(), step.columns);
+  if (!step.await()) return;
+
+  lines.open(Lines::load(
+      own_rows<Lines>(step.in + (slice * step.length * step.columns) + column, step.columns), step.length));
+  lines.for_each_last([&](int /*line*/, int b, Strided<Complex<T>> legs) {
+    fft::filter<Lines::last>(legs, spectrum.from(b * Lines::last).template read<Lines::last>());
   });
   store_points<Lines>(step.out + (slice * step.result_length * step.columns) + column, step.result_length,
                       step.columns, lines.close());

@@ -27,33 +27,23 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
   const Lines lines(step.passes);
   if (!step.await()) return;
   const int first_coil = static_cast<int>(blockIdx.y) << block.coil_bits;
-  const Index row = block.row<Lines>(Lines::line());
-  const int available = row < step.rows ? step.length - Lines::point() : 0;
+  const Index row = min(block.row<Lines>(Lines::line()), step.rows - 1);
   const Index at = (row * step.length) + Lines::point();
-
-  typename Lines::Points x;
-#pragma unroll
-  for (int j = 0; j < Lines::first; ++j) {
-    x[j] = j * Lines::span < available ? step.in[at + (j * Lines::span)] : Complex<T>{};
-  }
+  // Both loads are in flight before either is needed.
+  typename Lines::Points x = Lines::load(step.in + at, step.length);
   if (step.maps != nullptr) {
-    const Complex<T>* map =
-        step.maps + ((first_coil + block.coil(Lines::line())) * step.rows * step.length) + at;
+    const auto map = Lines::load(
+        step.maps + ((first_coil + block.coil(Lines::line())) * step.rows * step.length) + at, step.length);
 #pragma unroll
-    for (int j = 0; j < Lines::first; ++j) {
-      x[j] = x[j] * (j * Lines::span < available ? map[j * Lines::span] : Complex<T>{});
-    }
+    for (int j = 0; j < Lines::first; ++j) x[j] = x[j] * map[j];
   }
   lines.open(x);
 
   const int butterflies = Lines::size / Lines::last * step.passes.shifts;
   lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
     if (block.row<Lines>(line) >= step.rows) return;
-    auto spectrum = fft::read_legs<Lines::last>(legs);
-    fft::dft<Lines::last, fft::Sign::minus>(spectrum);
     const Index out_row = ((first_coil + block.coil(line)) * step.rows) + block.row<Lines>(line);
-    fft::write_legs<Lines::last, T>({step.out + (out_row * butterflies * Lines::last) + b, butterflies},
-                                    spectrum);
+    Lines::finish(legs, Rows(step.out + (out_row * butterflies * Lines::last) + b, butterflies));
   });
 }
 
@@ -65,50 +55,50 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
   const int butterflies = Lines::size / Lines::last * step.passes.shifts;
   const int coils_at_once = 1 << block.coil_bits;
 
+  const Index row = min(block.row<Lines>(Lines::line()), step.rows - 1);
+  const int coil = block.coil(Lines::line());
+
   for (int first_coil = 0; first_coil < step.coils; first_coil += coils_at_once) {
-    lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
+    const auto row_of = [&](int line) {
       const Index in_row =
           ((first_coil + block.coil(line)) * step.rows) + min(block.row<Lines>(line), step.rows - 1);
-      auto spectrum = fft::read_legs<Lines::last, T>(
-          {const_cast<Complex<T>*>(step.in) + (in_row * butterflies * Lines::last) + b, butterflies});
-      fft::dft<Lines::last, fft::Sign::plus>(spectrum);
-      fft::write_legs<Lines::last>(legs, spectrum);
+      return step.in + (in_row * butterflies * Lines::last);
+    };
+    // Everything that the row needs is asked for at once: a small image has no other work to hide a wait
+    // behind.
+    const Complex<T>* so_far = (first_coil == 0 ? step.so_far : step.out) + (row * step.length);
+    const T weight = first_coil == 0 ? step.weight : T{1};
+    Lines::prefetch_line(row_of(Lines::line()), butterflies * Lines::last);
+    if (coil == 0 && weight != 0) Lines::prefetch_line(so_far, step.length);
+    typename Lines::Points map;
+    if (step.maps != nullptr) {
+      map =
+          Lines::load(step.maps + ((((first_coil + coil) * step.rows) + row) * step.length) + Lines::point(),
+                      step.length);
+    }
+
+    lines.for_each_last([&](int line, int b, Strided<Complex<T>> legs) {
+      Lines::resume(legs, Rows(row_of(line) + b, butterflies));
     });
     typename Lines::Points x = lines.close();
-
-    const Index row = block.row<Lines>(Lines::line());
     if (step.maps != nullptr) {
-      const int available = row < step.rows ? step.length - Lines::point() : 0;
-      const Complex<T>* map = step.maps +
-                              ((((first_coil + block.coil(Lines::line())) * step.rows) + row) * step.length) +
-                              Lines::point();
 #pragma unroll
-      for (int j = 0; j < Lines::first; ++j) {
-        x[j] = times_conj(x[j], j * Lines::span < available ? map[j * Lines::span] : Complex<T>{});
-      }
+      for (int j = 0; j < Lines::first; ++j) x[j] = times_conj(x[j], map[j]);
     }
     __syncthreads();
     fft::write_legs<Lines::first, T>({Lines::spare(Lines::line()) + Lines::point(), Lines::span}, x);
     __syncthreads();
 
     // The threads of a row's coils share out its points.
-    const int first_line = Lines::line() - block.coil(Lines::line());
-    const Complex<T>* so_far = (first_coil == 0 ? step.so_far : step.out) + (row * step.length);
-    const T weight = first_coil == 0 ? step.weight : T{1};
-    const int first_point = (block.coil(Lines::line()) * Lines::span) + Lines::point();
-    const int end = row < step.rows ? step.length : 0;
+    const int end = block.row<Lines>(Lines::line()) < step.rows ? step.length : 0;
+#pragma unroll 2
+    for (int i = (coil * Lines::span) + Lines::point(); i < end; i += coils_at_once * Lines::span) {
+      Complex<T> sum = weight != 0 ? so_far[i] * weight : Complex<T>{};
 #pragma unroll
-    for (int j = 0; j < Lines::first; ++j) {
-      if (const int i = first_point + (j * coils_at_once * Lines::span); i < end)
-        x[j] = weight != 0 ? so_far[i] * weight : Complex<T>{};
-    }
-#pragma unroll
-    for (int j = 0; j < Lines::first; ++j) {
-      const int i = first_point + (j * coils_at_once * Lines::span);
-      if (i >= end) break;
-#pragma unroll 1
-      for (int coil = 0; coil < coils_at_once; ++coil) x[j] += Lines::spare(first_line + coil)[i];
-      step.out[(row * step.length) + i] = x[j];
+      for (int other = 0; other < Lines::lines; ++other) {
+        if (other < coils_at_once) sum += Lines::spare(Lines::line() - coil + other)[i];
+      }
+      step.out[(row * step.length) + i] = sum;
     }
     __syncthreads();
   }

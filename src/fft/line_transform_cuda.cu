@@ -132,7 +132,10 @@ void execute(const Context& context, const fft::TransformLines<T>& job) {
   constexpr std::size_t most_lines = 32;
   const std::size_t fitting =
       std::min(most_lines + 1, preferred_bytes / (job.passes.size * sizeof(Complex<T>)));
-  const auto lines = static_cast<int>(fitting < 3 ? 1 : std::bit_floor(fitting - 1));
+  auto lines = static_cast<int>(fitting < 3 ? 1 : std::bit_floor(fitting - 1));
+  // A small job is cut finer, down to one sector across, so that it fills the card.
+  constexpr Index enough_blocks = 512;
+  while (lines > 4 && volume(job.lines) / lines < enough_blocks) lines /= 2;
 
   Tile<T> tile{.line_bits = std::countr_zero<unsigned>(lines),
                .pitch = lines | 1,

@@ -14,6 +14,42 @@ __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
+/// Rows of global memory. With the pitch in bytes and in 32 bits, an address is one instruction.
+template <class Element>
+class Rows {
+ public:
+  __device__ Rows(Element* first, Index pitch)
+      : first_(first), bytes_(static_cast<unsigned>(pitch * sizeof(Element))) {}
+
+  __device__ Element& operator[](unsigned row) const {
+    using Byte = std::conditional_t<std::is_const_v<Element>, const char, char>;
+    return *reinterpret_cast<Element*>(reinterpret_cast<Byte*>(first_) + (std::uint64_t{bytes_} * row));
+  }
+  __device__ Rows from(unsigned row) const {
+    Rows later = *this;
+    later.first_ = &(*this)[row];
+    return later;
+  }
+
+  template <int count>
+  __device__ std::array<std::remove_const_t<Element>, count> read() const {
+    std::array<std::remove_const_t<Element>, count> values;
+#pragma unroll
+    for (int k = 0; k < count; ++k) values[k] = (*this)[k];
+    return values;
+  }
+
+  template <std::size_t count>
+  __device__ void write(const std::array<Element, count>& values) const {
+#pragma unroll
+    for (int k = 0; k < count; ++k) (*this)[k] = values[k];
+  }
+
+ private:
+  Element* first_;
+  unsigned bytes_;
+};
+
 /// Whether neighbouring threads work along one line or across neighbouring ones: whichever is contiguous.
 enum class Walk : std::uint8_t { along, across };
 
@@ -40,23 +76,60 @@ class PaddedLines {
   /// One spare element after each butterfly of the last pass keeps its loads off each other's banks.
   static constexpr int padded_size = size + (size / last);
   static constexpr std::size_t shared_bytes = sizeof(Complex<T>) * 2 * padded_size * lines;
-  /// Blocks to keep on a multiprocessor: as many as fit with 80 registers a thread, or more for long
-  /// butterflies.
-  static constexpr int resident = std::clamp<int>((last > 16 ? 512 : 768) / (sizeof(T) / 4) / threads, 1,
-                                                  227 * 1024 / (shared_bytes + 1024));
+  /// Blocks to keep on a multiprocessor. A thread has 128 registers, or 80 on a short line, and twice as many
+  /// in double.
+  static constexpr int resident = std::clamp<int>((size > 96 ? 512 : 768) / (sizeof(T) / 4) / threads, 1,
+                                                  std::size_t{227} * 1024 / (shared_bytes + 1024));
   using Points = fft::Legs<T, first>;
 
   /// Asks for this thread's twiddles, which no kernel writes, so it can come before the wait for the last
   /// one.
   __device__ explicit PaddedLines(const fft::Passes<T>& passes) : passes_(passes) {
-    constexpr int per_cache_line = 128 / sizeof(Complex<T>);
-    if (thread() * per_cache_line < size * passes.shifts)
-      prefetch(passes.twiddles + (thread() * per_cache_line));
+    if (thread() * per_sector < size * passes.shifts) prefetch(passes.twiddles + (thread() * per_sector));
   }
 
   /// This thread's line in the block, and its first point on it.
   __device__ static int line() { return split<span>(thread()).first; }
   __device__ static int point() { return split<span>(thread()).second; }
+
+  /// This thread's points of a line of `length`, where `line[0]` is its first. Those past the end are zeros.
+  template <class Line>
+  __device__ static Points load(const Line& line, int length) {
+    Points x;
+    for_each_point(length, [&](int j, bool inside) { x[j] = inside ? line[j * span] : Complex<T>{}; });
+    return x;
+  }
+
+  /// Calls body(j, whether point j is within `length`). A whole line needs no tests.
+  template <class Body>
+  __device__ static void for_each_point(int length, const Body& body) {
+    if (length == size) {
+#pragma unroll
+      for (int j = 0; j < first; ++j) body(j, true);
+    } else {
+#pragma unroll
+      for (int j = 0; j < first; ++j) body(j, j * span < length - point());
+    }
+  }
+
+  /// The threads of one line ask for `length` contiguous points.
+  __device__ static void prefetch_line(const Complex<T>* points, int length) {
+    for (int i = point() * per_sector; i < length; i += span * per_sector) prefetch(points + i);
+  }
+
+  /// Forward, the last pass of one butterfly, from shared memory to `rows`.
+  __device__ static void finish(Strided<Complex<T>> legs, const Rows<Complex<T>>& rows) {
+    auto spectrum = fft::read_legs<last>(legs);
+    fft::dft<last, fft::Sign::minus>(spectrum);
+    rows.write(spectrum);
+  }
+
+  /// The adjoint of `finish`.
+  __device__ static void resume(Strided<Complex<T>> legs, const Rows<const Complex<T>>& rows) {
+    auto spectrum = rows.template read<last>();
+    fft::dft<last, fft::Sign::plus>(spectrum);
+    fft::write_legs<last>(legs, spectrum);
+  }
 
   /// Every forward pass but the last.
   __device__ void open(const Points& x) const {
@@ -92,6 +165,8 @@ class PaddedLines {
   }
 
  private:
+  static constexpr int per_sector = 32 / sizeof(Complex<T>);
+
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
 
   /// (line, index) from a flat index over lines of `count`.
@@ -104,7 +179,7 @@ class PaddedLines {
   template <int per_shift, class Body>
   __device__ void for_each_butterfly(const Body& body) const {
     constexpr int count = lines * per_shift;
-#pragma unroll 1
+#pragma unroll(sizeof(T) == 4 && middle == 1 && last <= 16 ? 2 : 1)
     for (int flat = thread(); flat < count * passes_.shifts; flat += threads) {
       const int shift = flat >= count ? 1 : 0;
       const auto [line, b] = split<per_shift>(flat - (shift * count));
@@ -165,9 +240,12 @@ struct AxisStep {
   Complex<T>* out;
   const int* skip;
 
-  /// Whether there is still work to do once the kernel before has finished.
+  /// Whether there is still work to do once the kernel before has finished. The next one is not let in early:
+  /// a small grid would crowd onto the few multiprocessors that have room then.
   __device__ bool await() const {
-    await_previous_kernel();
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
     return skip == nullptr || *skip == 0;
   }
 };

@@ -50,7 +50,7 @@ Index choose_members(bool on_gpu, const WindowDesign& design, Index most_bytes) 
   constexpr Index enough_bytes = 64'000'000;
   const Index bytes = volume(design.grid) * Index{sizeof(Complex<T>)};
   const Index wanted =
-      std::max<Index>(members_per_pass<T>(on_gpu, design.width), on_gpu ? enough_bytes / bytes : 1);
+      std::clamp<Index>(on_gpu ? enough_bytes / bytes : 1, members_per_pass<T>(on_gpu, design.width), 4096);
   return static_cast<Index>(std::bit_floor<std::size_t>(std::clamp<Index>(most_bytes / bytes, 1, wanted)));
 }
 

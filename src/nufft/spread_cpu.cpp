@@ -239,16 +239,18 @@ std::array<std::vector<nufft::Batch>, 8> batches_by_parity(const nufft::GridTran
 template <class T, class Sets, class Visit>
 void for_each_tile(const Context& context, const nufft::GridTransfer<T>& job, const Sets& sets,
                    const Visit& visit) {
-  for_each_member_group(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first, int groups) {
     const Index size = Box<T, group>::size(job.tiling);
     const Buffer<T> boxes(context, size * context.threads());
     in_parallel(context, job.count * width, [&] {
       const Box<T, group> box(job.tiling, boxes.data() + (size * omp_get_thread_num()));
       box.clear();
       Stage<T, width, group> stage;
-      for (const auto& set : sets) {
+      for (int member = first; member < first + (groups * group); member += group) {
+        for (const auto& set : sets) {
 #pragma omp for schedule(dynamic)
-        for (std::size_t i = 0; i < set.size(); ++i) visit(set[i], box, stage, first);
+          for (std::size_t i = 0; i < set.size(); ++i) visit(set[i], box, stage, member);
+        }
       }
     });
   });

@@ -21,6 +21,23 @@ __device__ void atomic_add(Complex<T>* target, Complex<T> value) {
   atomicAdd(&target->im, value.im);
 }
 
+/// Member m of this block's group.
+template <int group>
+__device__ int member(int m) {
+  return (static_cast<int>(blockIdx.y) * group) + m;
+}
+
+/// The window along each axis. One of length 1 has a single tap.
+template <int width, class T>
+__device__ std::array<Taps<T, width>, 3> sample_taps(const nufft::GridTransfer<T>& job,
+                                                     const nufft::Sample<T>& sample) {
+  if (job.tiling.taps[0] > 1) return window_taps<width>(job.window, sample.x);
+  const auto plane = window_taps<width>(job.window, std::array<T, 2>{sample.x[1], sample.x[2]});
+  std::array<Taps<T, width>, 3> taps{Taps<T, width>{1}, plane[0], plane[1]};
+  if (job.tiling.taps[1] == 1) taps[1][0] = 1;
+  return taps;
+}
+
 template <class T, int group>
 struct Box {
   std::array<int, 3> extent;
@@ -42,7 +59,7 @@ struct Box {
     const int in_row = element - (row * row_pitch());
     const int z = plane_rows.divide(row);
     const std::array<int, 3> cell{z, row - (z * extent[1]), in_row / group};
-    Index index = in_row % group;
+    Index index = member<group>(in_row % group);
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       const int at = origin[axis] + cell[axis];
@@ -77,12 +94,13 @@ __device__ void stage_samples(const nufft::Spread<T>& job, const Box<T, group>& 
     const nufft::Sample<T> sample = job.samples[first + s];
     Staged<T, width, group> staged;
 #pragma unroll
-    for (int m = 0; m < group; ++m) staged.values[m] = job.values[(m * job.count) + sample.source];
-    const auto taps = window_taps<width>(job.window, sample.x);
+    for (int m = 0; m < group; ++m)
+      staged.values[m] = job.values[(member<group>(m) * job.count) + sample.source];
+    const auto taps = sample_taps<width>(job, sample);
 #pragma unroll
     for (int tap = 0; tap < width; ++tap) {
-      staged.plane_weights[tap] = job.tiling.taps[0] > 1 ? taps[0][tap] : 1;
-      staged.row_weights[tap] = job.tiling.taps[1] > 1 ? taps[1][tap] : 1;
+      staged.plane_weights[tap] = taps[0][tap];
+      staged.row_weights[tap] = taps[1][tap];
       staged.column_weights[tap] = taps[2][tap];
     }
     staged.first_plane = sample.cell[0];
@@ -173,12 +191,12 @@ __global__ void interpolate_kernel(const __grid_constant__ nufft::Interpolate<T>
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  const int member = thread % group;
+  const int mine = thread % group;
   for (int s = thread / group; s < batch.count; s += threads / group) {
     const nufft::Sample<T> sample = job.samples[batch.first + s];
-    const auto taps = window_taps<width>(job.window, sample.x);
+    const auto taps = sample_taps<width>(job, sample);
     const Complex<T>* first = cells + (sample.cell[0] * box.plane_pitch()) +
-                              (sample.cell[1] * box.row_pitch()) + (sample.cell[2] * group) + member;
+                              (sample.cell[1] * box.row_pitch()) + (sample.cell[2] * group) + mine;
     Complex<T> sum{};
 #pragma unroll(width <= 8 ? width : 1)
     for (int z = 0; z < width; ++z) {
@@ -191,11 +209,11 @@ __global__ void interpolate_kernel(const __grid_constant__ nufft::Interpolate<T>
 #pragma unroll
         for (int x = 0; x < width; ++x)
           row += first[(z * box.plane_pitch()) + (y * box.row_pitch()) + (x * group)] * taps[2][x];
-        plane += row * (job.tiling.taps[1] > 1 ? taps[1][y] : 1);
+        plane += row * taps[1][y];
       }
-      sum += plane * (job.tiling.taps[0] > 1 ? taps[0][z] : 1);
+      sum += plane * taps[0][z];
     }
-    job.values[(member * job.count) + sample.source] = sum;
+    job.values[(member<group>(mine) * job.count) + sample.source] = sum;
   }
 }
 
@@ -208,13 +226,13 @@ Job from_member(Job job, int first) {
 
 template <class T>
 void execute(const Context& context, const nufft::Spread<T>& job) {
-  for_each_member_group(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first, int groups) {
     constexpr int w = decltype(width)::value;
     constexpr int g = decltype(group)::value;
     const Box<T, g> box(job.tiling);
     const int warps = job.tiling.taps[0];
     const LaunchShape shape{
-        .blocks = static_cast<unsigned>(job.batch_count),
+        .blocks = dim3(job.batch_count, groups),
         .threads = static_cast<unsigned>(warps * warp_size),
         .shared_bytes = (box.size() * sizeof(Complex<T>)) +
                         (stage_capacity<Staged<T, w, g>>(warps) * sizeof(Staged<T, w, g>))};
@@ -224,11 +242,11 @@ void execute(const Context& context, const nufft::Spread<T>& job) {
 
 template <class T>
 void execute(const Context& context, const nufft::Interpolate<T>& job) {
-  for_each_member_group(job, [&](auto width, auto group, int first) {
+  for_each_member_group(job, [&](auto width, auto group, int first, int groups) {
     constexpr int g = decltype(group)::value;
     const Box<T, g> box(job.tiling);
-    const LaunchShape shape{.blocks = static_cast<unsigned>(job.batch_count),
-                            .threads = job.tiling.taps[0] > 1 ? 256U : 128U,
+    const LaunchShape shape{.blocks = dim3(job.batch_count, groups),
+                            .threads = job.tiling.taps[0] > 1 || g > 2 ? 256U : 128U,
                             .shared_bytes = box.size() * sizeof(Complex<T>)};
     launch<interpolate_kernel<T, decltype(width)::value, g>>(context, shape, from_member(job, first), box);
   });

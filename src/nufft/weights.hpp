@@ -33,18 +33,19 @@ LANEWISE_INLINE std::array<Taps<T, width>, count> window_taps(const nufft::Windo
   return taps;
 }
 
-/// Calls body(width, group, first) with compile-time `width` and `group`, for groups that cover the members.
-/// Each group is a power of two, and as large as it can be.
+/// Calls body(width, group, first, groups) with compile-time `width` and `group`, for runs of groups that
+/// cover the members. Each group is a power of two, and as large as it can be.
 template <class T, class Body>
 void for_each_member_group(const nufft::GridTransfer<T>& job, const Body& body) {
   nufft::with_width<T>(job.window.width, [&](auto width) {
     constexpr int largest = nufft::members_per_pass<T>(lane_count<T> == 1, decltype(width)::value);
     for (int first = 0; first < job.members;) {
       const int size = static_cast<int>(std::bit_floor<unsigned>(std::min(job.members - first, +largest)));
+      const int groups = (job.members - first) / size;
       with_constant<1, 2, 4, 8>(size, [&](auto group) {
-        if constexpr (decltype(group)::value <= largest) body(width, group, first);
+        if constexpr (decltype(group)::value <= largest) body(width, group, first, groups);
       });
-      first += size;
+      first += groups * size;
     }
   });
 }

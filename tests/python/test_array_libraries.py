@@ -107,6 +107,14 @@ def test_ffts_return_the_callers_kind(kind, device):
         assert relative_error(found, expected) < 1e-6
 
 
+def test_convolutions_return_the_callers_kind(kind, device):
+    image, kernel = IMAGE.astype(np.complex64), np.float32([[1, -2, 3]])
+    x = kind.make(image)
+    expected = [np.convolve(row, kernel[0]) for row in image]
+    for h in (kernel, kind.make(kernel)):
+        assert relative_error(kind.check(lw.fft.convolve(x, h, device=device), x), expected) < 1e-6
+
+
 def test_ffts_keep_double_precision_where_the_library_has_it(kind):
     for values in (np.arange(10), np.arange(10) / 3):
         x = kind.make(values)

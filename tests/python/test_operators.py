@@ -84,7 +84,7 @@ def packed_field(x):
 def test_other_arrays_are_converted(op, remake):
     x = remake(random_complex(SHAPE))
     result = op.forward(x)
-    assert result.dtype == np.complex64
+    assert result.dtype == (np.complex64 if np.asarray(x).dtype.char in "fF" else np.complex128)
     assert result.flags.writeable
     assert relative_error(result, MATRIX @ np.ravel(x)) < 1e-4
 
@@ -104,6 +104,22 @@ def test_a_complex_trajectory_is_taken_only_if_it_is_real(op):
     assert relative_error(lw.Nufft(TRAJ + 0j, SHAPE).forward(x), op.forward(x)) < 1e-6
     with pytest.raises(ValueError, match="traj has an imaginary part"):
         lw.Nufft(TRAJ[..., 0] + 1j * TRAJ[..., 1], SHAPE)
+
+
+@pytest.mark.parametrize(("dtype", "tol", "bound"), [("complex128", 1e-12, 1e-12), ("complex64", 1e-9, 1e-7)])
+def test_tolerances_past_single_precision_are_met(dtype, tol, bound):
+    x = random_complex(SHAPE).astype(dtype)
+    result = lw.Nufft(TRAJ, SHAPE, tol).forward(x)
+    assert result.dtype == dtype
+    assert relative_error(result, MATRIX @ x.ravel()) < bound
+
+
+def test_a_long_line_keeps_the_digits_of_its_trajectory():
+    length = 200_000
+    traj = (np.random.default_rng(1).random((20, 1)) - 0.5) * length
+    x = random_complex((length,)).astype(np.complex64)
+    expected = np.exp(-2j * np.pi * traj * (np.arange(length) - length // 2) / length) @ x / np.sqrt(length)
+    assert relative_error(lw.Nufft(traj, (length,)).forward(x), expected) < 1e-4
 
 
 def test_a_plan_does_not_borrow_its_trajectory():
