@@ -163,9 +163,11 @@ void transform(const Settings& settings, Console& console) {
     plan.inverse(spectrum, signal, console.execution());
     result = std::as_const(signal).view();
   } else {
-    Shape bins = shape;
-    if constexpr (requires { plan.spectrum_shape(); }) bins = plan.spectrum_shape();
-    spectrum = Array<Complex>(bins);
+    if constexpr (std::is_same_v<Signal, Complex>) {
+      spectrum = Array<Complex>(shape);
+    } else {
+      spectrum = Array<Complex>(plan.spectrum_shape());
+    }
     plan.forward(signal, spectrum, console.execution());
     result = std::as_const(spectrum).view();
   }
@@ -198,8 +200,11 @@ int run(const Settings& settings) {
   const io::Path& input = settings.input.path;
   io::check_outputs(written, {input});
   const bool holds_double = io::is_csv_name(input) || io::holds_double_precision(input);
-  (settings.double_precision.value_or(holds_double) ? transform_in<double> : transform_in<float>)(settings,
-                                                                                                  console);
+  if (settings.double_precision.value_or(holds_double)) {
+    transform_in<double>(settings, console);
+  } else {
+    transform_in<float>(settings, console);
+  }
   return exit_success;
 }
 
