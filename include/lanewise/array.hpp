@@ -119,8 +119,8 @@ class Array {
 
 /// Copies between views of one shape, whatever their strides and devices. Elements have 4, 8 or 16 bytes.
 template <class T>
-void copy(const std::type_identity_t<View<const T>>& from, const View<T>& to,
-          const Execution& execution = {}) {
+void copy_into(const std::type_identity_t<View<const T>>& from, const View<T>& to,
+               const Execution& execution = {}) {
   detail::copy_elements(View<const void>(from.data, from.shape, from.strides, from.device),
                         View<void>(to.data, to.shape, to.strides, to.device), sizeof(T), execution);
 }
@@ -130,7 +130,7 @@ template <class T>
 Array<std::remove_const_t<T>> to_array(const View<T>& view, Device device = {},
                                        const Execution& execution = {}) {
   Array<std::remove_const_t<T>> result(view.shape, device);
-  lanewise::copy(view, result.view(), execution);
+  copy_into(view, result.view(), execution);
   return result;
 }
 

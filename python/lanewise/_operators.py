@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Method: TypeAlias = "Callable[[View, View, Execution], None]"
 
-LEAST_SINGLE_TOLERANCE = 1e-6
+LEAST_SINGLE_TOLERANCE = 3e-6
+"""Below it, rounding in the sums of crowded samples could exceed the tolerance."""
 ROUNDING_PER_PIXEL = 6e-8
 """Twice the relative error that rounding a trajectory to single precision adds, for each pixel of an axis."""
 

@@ -42,6 +42,11 @@ std::optional<fft::ConvolutionShape> FusedConvolver<Real>::shape_for(Target targ
     shape.lengths[d] = pads ? longer : period;
     shape.shifts[d] = pads ? 2 : 1;
   }
+  // With no padding to prune, a CPU needs several images to repay the time it takes to arrange the spectrum.
+  constexpr Index enough_images = 8;
+  if (target != Target::cuda && std::ranges::max(shape.shifts) == 1 &&
+      element_count(geometry.shared) < enough_images)
+    return std::nullopt;
   return shape;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -107,13 +108,20 @@ void* map_pages(Index bytes) {
 }
 
 bool is_mapped(Index bytes) {
-  return bytes >= huge_page / 4;
+  // malloc returns larger blocks to the system as they are freed, and faults them in again on the next call.
+  return bytes >= Index{64} << 10;
+}
+
+/// Sizes are few, so that a freed block soon finds a taker.
+Index mapped_bytes(Index bytes) {
+  return bytes < huge_page ? static_cast<Index>(std::bit_ceil<std::size_t>(bytes))
+                           : round_up(bytes, huge_page);
 }
 
 void* allocate_host(Index bytes) {
   if (!is_mapped(bytes)) return std::aligned_alloc(lane_alignment, round_up(bytes, lane_alignment));
-  void* spare = Ledger::instance().reuse(round_up(bytes, huge_page));
-  return spare != nullptr ? spare : map_pages(round_up(bytes, huge_page));
+  void* spare = Ledger::instance().reuse(mapped_bytes(bytes));
+  return spare != nullptr ? spare : map_pages(mapped_bytes(bytes));
 }
 
 struct Release {
@@ -131,7 +139,7 @@ struct Release {
         gpu::free_when_idle(memory, device.index);
       }
     } else if (is_mapped(bytes)) {
-      Ledger::instance().keep(memory, round_up(bytes, huge_page));
+      Ledger::instance().keep(memory, mapped_bytes(bytes));
     } else {
       std::free(memory);
     }

@@ -38,6 +38,7 @@ struct Strided {
   T* first;
   int stride;
 
+  // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): a GPU is quicker in 32 bits
   LANEWISE_INLINE T& operator[](int i) const { return first[i * stride]; }
 };
 

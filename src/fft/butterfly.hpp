@@ -29,7 +29,8 @@ LANEWISE_HD constexpr Complex<double> unit_root(int j, int n) {
     cosine = 1 - (cosine * angle * angle / (term * (term - 1)));
     sine = 1 - (sine * angle * angle / (term * (term + 1)));
   }
-  return {cosine, sine * angle};
+  // Thirds of a turn then cancel exactly.
+  return {cosine, 12 * j == n ? 0.5 : sine * angle};
 }
 
 /// exp(±2πi·j/n) for j < n. Unrolled loops turn its elements into constants.

@@ -18,11 +18,6 @@ template <int radix, fft::Sign sign, class T>
   }
 }
 
-template <int radix, class T, class Factor>
-[[gnu::noinline]] void run_filter(Point<T>* column, int length, const Factor* spectrum) {
-  for (int at = 0; at < length; at += radix) fft::filter<radix, Lane<T>>({column + at, 1}, spectrum + at);
-}
-
 }  // namespace
 
 template <class T, fft::Sign sign>
@@ -52,17 +47,9 @@ void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* colu
   }
 }
 
-template <class T, class Factor>
-void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, const Factor* spectrum) {
-  fft::with_radix(passes.list[passes.count - 1].radix,
-                  [&](auto radix) { run_filter<radix>(column, length, spectrum); });
-}
-
 template void run_passes<float, fft::Sign::minus>(const fft::Passes<float>&, int, int, Point<float>*, int);
 template void run_passes<double, fft::Sign::minus>(const fft::Passes<double>&, int, int, Point<double>*, int);
 template void run_passes<float, fft::Sign::plus>(const fft::Passes<float>&, int, int, Point<float>*, int);
 template void run_passes<double, fft::Sign::plus>(const fft::Passes<double>&, int, int, Point<double>*, int);
-template void filter_pass(const fft::Passes<float>&, Point<float>*, int, const Lane<float>*);
-template void filter_pass(const fft::Passes<double>&, Point<double>*, int, const Lane<double>*);
 
 }  // namespace lanewise::LANEWISE_TARGET

@@ -50,10 +50,6 @@ class ThreadScratch {
 template <class T, fft::Sign sign>
 void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* column, int length);
 
-/// The last forward pass, the product with `spectrum` and the first backward pass.
-template <class T, class Factor>
-void filter_pass(const fft::Passes<T>& passes, Point<T>* column, int length, const Factor* spectrum);
-
 /// Every forward pass. With a `spectrum`, then the product with it and every backward pass.
 template <class T, class Factor>
 void transform_column(const fft::Passes<T>& passes, const Factor* spectrum, Point<T>* column) {

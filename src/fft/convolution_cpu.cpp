@@ -3,6 +3,7 @@
 // axis, which leaves planes that are independent and fit the cache.
 #include "fft/convolution.hpp"
 #include "fft/padded_column_cpu.hpp"
+#include "lanes/shuffle_cpu.hpp"
 
 namespace lanewise {
 namespace LANEWISE_TARGET {
@@ -14,7 +15,7 @@ LANEWISE_INLINE void transpose_points(const Point<T>* from, Point<T>* to) {
     std::array<Lane<T>, lane_count<T>> tile;
     LANEWISE_UNROLL
     for (int i = 0; i < lane_count<T>; ++i) tile[i] = from[i].*part;
-    deal(tile);
+    transpose(tile);
     LANEWISE_UNROLL
     for (int i = 0; i < lane_count<T>; ++i) to[i].*part = tile[i];
   }

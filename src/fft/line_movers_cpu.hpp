@@ -74,7 +74,7 @@ LANEWISE_INLINE void gather_along(const fft::PairedLines<const T>& from, int lin
     const T* at = from.data + first;
     LANEWISE_UNROLL
     for (int line = 0; line < lanes; ++line, at += line < present ? from.stride : 0)
-      tile[line] = load_first(at, scalars);
+      tile[line] = load(at, scalars);
     transpose(tile);
     LANEWISE_UNROLL
     for (int p = 0; p < lanes; p += 2) {
@@ -103,7 +103,7 @@ LANEWISE_INLINE void scatter_along(const fft::PairedLines<T>& to, int lines, con
     T* at = to.data + first;
     LANEWISE_UNROLL
     for (int line = 0; line < lanes; ++line, at += to.stride) {
-      if (line < present) store_first(at, tile[line], scalars);
+      if (line < present) store(at, tile[line], scalars);
     }
   };
   Index first = 0;
@@ -124,7 +124,7 @@ template <class T, class Put>
     for_each_row(from, lines, [&](int i, const T* row) {
       const int second = (2 * i) + 1 < from.scalars ? lines : 0;
       for (int c = 0, line = 0; line < lines; ++c, line += lanes)
-        put(c, i, {load_first(row + line, lines - line), load_first(row + from.gap + line, second - line)});
+        put(c, i, {load(row + line, lines - line), load(row + from.gap + line, second - line)});
     });
   } else {
     for (int c = 0; c * lanes < lines; ++c) {
@@ -160,8 +160,8 @@ template <class T, class Take>
       const int second = (2 * i) + 1 < to.scalars ? lines : 0;
       for (int c = 0, line = 0; line < lines; ++c, line += lanes) {
         const Point<T> value = take(c, i);
-        store_first(row + line, value.re, lines - line);
-        store_first(row + to.gap + line, value.im, second - line);
+        store(row + line, value.re, lines - line);
+        store(row + to.gap + line, value.im, second - line);
       }
     });
   } else {

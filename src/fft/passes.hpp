@@ -47,12 +47,6 @@ LANEWISE_INLINE void with_radix(int radix, Body&& body) {
   with_constant<2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16>(radix, body);
 }
 
-/// Likewise for the first pass of a convolution.
-template <class Body>
-LANEWISE_INLINE void with_opening_radix(int radix, Body&& body) {
-  with_constant<2, 4, 8, 16>(radix, body);
-}
-
 template <int radix, class V>
 LANEWISE_INLINE Legs<V, radix> read_legs(Strided<Complex<V>> legs) {
   Legs<V, radix> x;

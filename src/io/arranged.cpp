@@ -144,7 +144,7 @@ Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& 
   as_stored = as_stored.squeezed();
   require<FileError>(View<const Complex64>(nullptr, file.shape).squeezed().shape == as_stored.shape,
                      "{}: is {}; expected an image of {}", file.path.string(), file.shape, as_stored.shape);
-  copy(file.read_complex().view.squeezed(), as_stored);
+  copy_into(file.read_complex().view.squeezed(), as_stored);
   return image;
 }
 

@@ -102,7 +102,7 @@ Array<Complex64> pad_maps(const View<const Complex64>& maps, const Shape& shape)
   std::ranges::copy_backward(shape, padded_shape.end());
   Array<Complex64> padded(padded_shape);
   std::fill_n(padded.data(), padded.size(), Complex64{});
-  copy(maps, central_part(padded.view(), Shape(maps.shape.end() - std::ssize(shape), maps.shape.end())));
+  copy_into(maps, central_part(padded.view(), Shape(maps.shape.end() - std::ssize(shape), maps.shape.end())));
   return padded;
 }
 

@@ -14,7 +14,7 @@ void store_frame(const View<const T>& frame, Index index, const Shape& stack, Ar
   if (stacked.empty()) stacked = Array<T>(shape, frame.device);
   require(stacked.shape() == shape, "frame {} is {}, which does not fit a stack of {}", index, frame.shape,
           stacked.shape());
-  copy(frame, View<T>(stacked.data() + index * frame.size(), frame.shape, frame.device), execution);
+  copy_into(frame, View<T>(stacked.data() + index * frame.size(), frame.shape, frame.device), execution);
 }
 
 }  // namespace lanewise::io

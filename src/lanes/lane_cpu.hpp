@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "lanes/complex.hpp"
 #include "lanes/dispatch.hpp"
@@ -64,53 +65,63 @@ LANEWISE_INLINE bool all(hn::Mask<Tag<float>> mask) {
   return hn::AllTrue(Tag<float>{}, mask);
 }
 
-/// Lanes past `active` are zero.
+/// Lanes past `active` are zero, and their memory is not touched.
 template <std::floating_point T>
-LANEWISE_INLINE Lane<T> load(const T* from, int active = lane_count<T>) {
+LANEWISE_INLINE Lane<T> load(const T* from, Index active = lane_count<T>) {
   if (active >= lane_count<T>) [[likely]] {
     return hn::LoadU(Tag<T>{}, from);
   }
+  if (active <= 0) return T{0};
   if constexpr (Target::LANEWISE_TARGET == Target::avx512) {
-    return hn::MaskedLoad(hn::FirstN(Tag<T>{}, std::max(active, 0)), Tag<T>{}, from);
+    return hn::MaskedLoad(hn::FirstN(Tag<T>{}, active), Tag<T>{}, from);
   } else {
     std::array<T, lane_count<T>> padded{};
-    if (active > 0) std::memcpy(padded.data(), from, active * sizeof(T));
+    std::memcpy(padded.data(), from, active * sizeof(T));
     return hn::LoadU(Tag<T>{}, padded.data());
   }
 }
 
+/// Touches no memory past `active`.
 template <std::floating_point T>
-LANEWISE_INLINE void store(T* to, Lane<T> value, int active = lane_count<T>) {
+LANEWISE_INLINE void store(T* to, Lane<T> value, Index active = lane_count<T>) {
   if (active >= lane_count<T>) [[likely]] {
     hn::StoreU(value.raw, Tag<T>{}, to);
-  } else if constexpr (Target::LANEWISE_TARGET == Target::avx512) {
-    hn::BlendedStore(value.raw, hn::FirstN(Tag<T>{}, std::max(active, 0)), Tag<T>{}, to);
   } else if (active > 0) {
-    std::memcpy(to, &value, active * sizeof(T));
+    // On NEON, Highway's blended store writes the other lanes back.
+    if constexpr (Target::LANEWISE_TARGET == Target::neon) {
+      std::memcpy(to, &value, active * sizeof(T));
+    } else {
+      hn::BlendedStore(value.raw, hn::FirstN(Tag<T>{}, active), Tag<T>{}, to);
+    }
   }
 }
 
-/// Lane i takes lane source(i).
+/// Lane i takes element source(i) of the sequence (a, b).
 template <class T, class Source>
-LANEWISE_INLINE Lane<T> permute(Lane<T> value, Source source) {
-  std::array<hwy::MakeSigned<T>, lane_count<T>> indices{};
-  LANEWISE_UNROLL
-  for (int i = 0; i < lane_count<T>; ++i) indices[i] = source(i);
-  return hn::TableLookupLanes(value.raw, hn::SetTableIndices(Tag<T>{}, indices.data()));
+LANEWISE_INLINE Lane<T> shuffle(Lane<T> a, Lane<T> b, Source /*source*/) {
+  return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((always_inline)) {
+#ifdef __clang__
+    a.raw.raw = __builtin_shufflevector(a.raw.raw, b.raw.raw, Source{}(i)...);
+#else
+    using Indices [[gnu::vector_size(sizeof(a))]] = hwy::MakeSigned<T>;
+    a.raw.raw = __builtin_shuffle(a.raw.raw, b.raw.raw, Indices{Source{}(i)...});
+#endif
+    return a;
+  }(std::make_integer_sequence<int, lane_count<T>>{});
 }
 
 /// Each element `times` over: a a b b … It may read a whole vector.
 template <int times, class T>
 LANEWISE_INLINE Lane<T> load_stretched(const T* from) {
   if constexpr (times >= lane_count<T>) return *from;
-  return permute(load(from), [](int i) { return i / times; });
+  return shuffle(load(from), load(from), [](int i) { return i / times; });
 }
 
 /// The first `period` elements over and over: a b a b … It reads a whole vector.
 template <int period, class T>
 LANEWISE_INLINE Lane<T> load_cycled(const T* from) {
   if constexpr (period >= lane_count<T>) return load(from);
-  return permute(load(from), [](int i) { return i % period; });
+  return shuffle(load(from), load(from), [](int i) { return i % period; });
 }
 
 /// Adds up the lanes that are a multiple of `period` apart, which is a power of two.
@@ -119,7 +130,7 @@ LANEWISE_INLINE Lane<T> sum_cycles(Lane<T> value) {
   if constexpr (period >= lane_count<T>) {
     return value;
   } else {
-    return sum_cycles<2 * period>(value + permute(value, [](int i) { return i ^ period; }));
+    return sum_cycles<2 * period>(value + shuffle(value, value, [](int i) { return i ^ period; }));
   }
 }
 
@@ -131,13 +142,15 @@ LANEWISE_INLINE void unzip(Lane<T>& a, Lane<T>& b) {
   a = even;
 }
 
-/// The inverse of `unzip`.
-template <class T>
-LANEWISE_INLINE void zip(Lane<T>& a, Lane<T>& b) {
-  std::array<Lane<T>, 2> both;
-  hn::StoreInterleaved2(a.raw, b.raw, Tag<T>{}, reinterpret_cast<T*>(both.data()));
-  a = hn::LoadU(Tag<T>{}, reinterpret_cast<const T*>(both.data()));
-  b = hn::LoadU(Tag<T>{}, reinterpret_cast<const T*>(&both[1]));
+/// Interleaves a and b in runs of `run` lanes. With runs of 1 it is the inverse of `unzip`.
+template <int run, class T>
+LANEWISE_INLINE void zip_runs(Lane<T>& a, Lane<T>& b) {
+  static constexpr auto lower = [](int i) {
+    return (i / run % 2 * lane_count<T>)+(i / (2 * run) * run) + (i % run);
+  };
+  const Lane<T> first = shuffle(a, b, lower);
+  b = shuffle(a, b, [](int i) { return lower(i) + (lane_count<T> / 2); });
+  a = first;
 }
 
 /// Deals a sequence of `count` vectors out so that vector i holds elements i, i + count, … of it.
@@ -166,26 +179,37 @@ LANEWISE_INLINE void collect(std::array<Lane<T>, count>& vectors) {
     for (std::size_t i = 0; i < count / 2; ++i) {
       vectors[2 * i] = before[i];
       vectors[(2 * i) + 1] = before[i + (count / 2)];
-      zip(vectors[2 * i], vectors[(2 * i) + 1]);
+      zip_runs<1>(vectors[2 * i], vectors[(2 * i) + 1]);
     }
   }
 }
 
-/// Consecutive complex numbers, one in each lane.
+/// Complex numbers from `scalars` real and imaginary parts in turn, which need no alignment.
 template <class T>
-LANEWISE_INLINE Complex<Lane<T>> load(const Complex<T>* from, int active = lane_count<T>) {
-  const T* parts = reinterpret_cast<const T*>(from);
-  Complex<Lane<T>> value{load(parts, 2 * active), load(parts + lane_count<T>, (2 * active) - lane_count<T>)};
+LANEWISE_INLINE Complex<Lane<T>> load_pairs(const T* from, Index scalars = 2 * lane_count<T>) {
+  Complex<Lane<T>> value{load(from, scalars), load(from + lane_count<T>, scalars - lane_count<T>)};
   unzip(value.re, value.im);
   return value;
 }
 
 template <class T>
-LANEWISE_INLINE void store(Complex<T>* to, Complex<Lane<T>> value, int active = lane_count<T>) {
-  T* parts = reinterpret_cast<T*>(to);
-  zip(value.re, value.im);
-  store(parts, value.re, 2 * active);
-  store(parts + lane_count<T>, value.im, (2 * active) - lane_count<T>);
+LANEWISE_INLINE void store_pairs(T* to, const Complex<Lane<T>>& value, Index scalars = 2 * lane_count<T>) {
+  Lane<T> lower = value.re;
+  Lane<T> upper = value.im;
+  zip_runs<1>(lower, upper);
+  store(to, lower, scalars);
+  store(to + lane_count<T>, upper, scalars - lane_count<T>);
+}
+
+/// Consecutive complex numbers, one in each lane.
+template <class T>
+LANEWISE_INLINE Complex<Lane<T>> load(const Complex<T>* from, Index active = lane_count<T>) {
+  return load_pairs(reinterpret_cast<const T*>(from), 2 * active);
+}
+
+template <class T>
+LANEWISE_INLINE void store(Complex<T>* to, const Complex<Lane<T>>& value, Index active = lane_count<T>) {
+  store_pairs(reinterpret_cast<T*>(to), value, 2 * active);
 }
 
 }  // namespace lanewise::LANEWISE_TARGET

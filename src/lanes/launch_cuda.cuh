@@ -59,6 +59,7 @@ void launch(const Context& context, const LaunchShape& shape, const Args&... arg
 /// The block's dynamic shared memory.
 template <class T>
 __device__ __forceinline__ T* shared_memory() {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): CUDA has no other form
   extern __shared__ __align__(16) unsigned char dynamic_shared[];
   return reinterpret_cast<T*>(dynamic_shared);
 }

@@ -17,7 +17,8 @@ void copy_words(const Context& context, const StridedCopy& copy) {
   const StridedCopy::Axis last = copy.axes[outer_rank + 1];
   Index outer = 1;
   for (int axis = 0; axis < outer_rank; ++axis) outer *= copy.axes[axis].length;
-  const Index strip = context.on_gpu() ? 1 : (abs(last.from_stride) <= 4 ? 4096 : 16);
+  const Index cpu_strip = abs(last.from_stride) <= 4 ? 4096 : 16;
+  const Index strip = context.on_gpu() ? 1 : cpu_strip;
   const Index strips = ceil_div(last.length, strip);
   const bool strips_last = context.on_gpu();
   const Extent extent = strips_last ? Extent{outer, rows.length, strips} : Extent{outer, strips, rows.length};

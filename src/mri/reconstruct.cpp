@@ -11,7 +11,7 @@ namespace lanewise::mri {
 namespace {
 
 // The defaults; docs/reconstruction.md gives the reasons.
-constexpr double default_lambda = 0.02;
+constexpr double default_lambda = 0.01;
 constexpr int default_iteration_cap = 50;
 constexpr int iteration_cap_with_tolerance = 300;
 constexpr double default_step_tolerance = 2e-3;
@@ -43,7 +43,7 @@ Index bytes_needed(const Context& context, const Problem& problem, const Reconst
   constexpr Index value = sizeof(Cfloat);
   const Index image = problem.pixels() * value;
   const bool iterates = options.method == Method::cg;
-  Index held = 2 * image;
+  Index held = (options.exact ? 4 : 2) * image;
   if (!is_usable_in_place(context, problem.kspace)) held += problem.kspace.size() * value;
   if (problem.maps ? !is_usable_in_place(context, *problem.maps) : iterates) held += problem.coils * image;
 

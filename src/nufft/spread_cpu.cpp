@@ -1,103 +1,16 @@
 // A thread holds one tile's box with the members of a group side by side in each cell. A row of a window is
 // then a few whole vectors, however many members there are.
-#include <cstring>
 #include <span>
 #include <vector>
 
 #include "lanes/launch.hpp"
+#include "lanes/shuffle_cpu.hpp"
+#include "nufft/box_cpu.hpp"
 #include "nufft/weights.hpp"
 
 namespace lanewise {
 namespace LANEWISE_TARGET {
 namespace {
-
-template <class T, int group>
-class Box {
- public:
-  static constexpr int lanes = lane_count<T>;
-  /// Real numbers in a cell.
-  static constexpr int parts = 2 * group;
-
-  Box(const nufft::Tiling& tiling, T* cells) : tiling_(tiling), cells_(cells), pitch_(pitch(tiling)) {}
-
-  /// With room for the vectors that run past the end of the last row.
-  static Index size(const nufft::Tiling& tiling) {
-    return round_up(((Index{tiling.box[0]} * tiling.box[1] * pitch(tiling)) + (2 * parts * lanes)), lanes);
-  }
-
-  [[nodiscard]] int row_pitch() const { return pitch_; }
-  [[nodiscard]] int plane_pitch() const { return pitch_ * tiling_.box[1]; }
-  [[nodiscard]] T* at(const std::array<std::uint8_t, 4>& cell) const {
-    return cells_ + (cell[0] * plane_pitch()) + (cell[1] * pitch_) + (cell[2] * parts);
-  }
-
-  void clear() const { std::memset(cells_, 0, size(tiling_) * sizeof(T)); }
-
-  void add_to(Complex<T>* grids, int tile) const {
-    for_each_run(tile, [grids, step = tiling_.cells()](const T* cells, Index at, int active) {
-      std::array<Lane<T>, parts> vectors;
-      LANEWISE_UNROLL
-      for (int v = 0; v < parts; ++v) vectors[v] = load(cells + (v * lanes));
-      deal(vectors);
-      LANEWISE_UNROLL
-      for (int m = 0; m < group; ++m) {
-        Complex<T>* target = grids + (m * step) + at;
-        store(target, load(target, active) + Complex<Lane<T>>{vectors[2 * m], vectors[(2 * m) + 1]}, active);
-      }
-    });
-  }
-
-  void fill_from(const Complex<T>* grids, int tile) const {
-    for_each_run(tile, [grids, step = tiling_.cells()](T* cells, Index at, int active) {
-      std::array<Lane<T>, parts> vectors;
-      LANEWISE_UNROLL
-      for (int m = 0; m < group; ++m) {
-        const Complex<Lane<T>> value = load(grids + (m * step) + at, active);
-        vectors[2 * m] = value.re;
-        vectors[(2 * m) + 1] = value.im;
-      }
-      collect(vectors);
-      // Whole vectors: what runs past the row is zero, and the next row overwrites it.
-      LANEWISE_UNROLL
-      for (int v = 0; v < parts; ++v) store(cells + (v * lanes), vectors[v]);
-    });
-  }
-
- private:
-  /// Odd in cells, so that rows do not share cache sets.
-  static int pitch(const nufft::Tiling& tiling) { return (tiling.box[2] | 1) * parts; }
-
-  /// Calls visit(cells, index in the grid, count) for runs of up to a vector of cells that do not wrap.
-  template <class Visit>
-  void for_each_run(int tile, const Visit& visit) const {
-    const auto origin = tiling_.origin(tile);
-    const auto grid = tiling_.grid;
-    const std::array along{tile / (tiling_.tiles[1] * tiling_.tiles[2]),
-                           tile / tiling_.tiles[2] % tiling_.tiles[1], tile % tiling_.tiles[2]};
-    const auto reach = [&](int axis) {
-      return tiling_.start(axis, along[axis] + 1) - origin[axis] + tiling_.taps[axis] - 1;
-    };
-    const std::array extent{reach(0), reach(1), reach(2)};
-    const auto wrapped = [&](int axis, int i) {
-      return origin[axis] + i - (origin[axis] + i < grid[axis] ? 0 : grid[axis]);
-    };
-    for (int z = 0; z < extent[0]; ++z) {
-      for (int y = 0; y < extent[1]; ++y) {
-        const Index row = ((Index{wrapped(0, z)} * grid[1]) + wrapped(1, y)) * grid[2];
-        T* cells = cells_ + (z * plane_pitch()) + (y * pitch_);
-        for (int x = 0; x < extent[2];) {
-          const int active = std::min({lanes, extent[2] - x, grid[2] - wrapped(2, x)});
-          visit(cells + (x * parts), row + wrapped(2, x), active);
-          x += active;
-        }
-      }
-    }
-  }
-
-  nufft::Tiling tiling_;
-  T* cells_;
-  int pitch_;
-};
 
 /// The windows and values of a few samples, worked out ahead of their use.
 template <class T, int width, int group>
@@ -109,22 +22,36 @@ class Stage {
   static constexpr int capacity = 32;
   using Row = std::array<Lane<T>, row_vectors>;
 
-  void evaluate(const nufft::GridTransfer<T>& job, const nufft::Sample<T>* samples, int count) {
+  /// An axis of length 1 keeps its single tap of 1.
+  Stage() {
+    for (auto& axis : weights_) axis[0].fill(1);
+  }
+
+  [[gnu::noinline]] void evaluate(const nufft::GridTransfer<T>& job, const nufft::Sample<T>* samples,
+                                  int count) {
     for (int s = 0; s < count; ++s) {
-      const auto taps = window_taps<width>(job.window, samples[s].x);
-      std::memcpy(weights_[s].data(), taps.data(), sizeof(taps));
+      for (int axis = 0; axis < 3; ++axis) arguments_[axis][s] = samples[s].x[axis];
     }
-    for (int axis = 0; axis < 2; ++axis) {
-      for (int s = 0; s < count && job.tiling.taps[axis] == 1; ++s) weights_[s][axis * padded_width] = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int first = 0; first < count && job.tiling.taps[axis] > 1; first += lanes) {
+        const Taps<T, width> taps =
+            window_taps<width>(job.window, std::array{load(&arguments_[axis][first])})[0];
+        if (axis == 2 && parts < lanes) {
+          keep_by_sample(taps, first);
+        } else {
+          LANEWISE_UNROLL
+          for (int tap = 0; tap < width; ++tap) store(&weights_[axis][tap][first], taps[tap]);
+        }
+      }
     }
   }
 
-  [[nodiscard]] const T* weights(int s, int axis) const { return &weights_[s][axis * padded_width]; }
   [[nodiscard]] Complex<T>* values(int s) { return &values_[s * group]; }
 
   /// Vector v of a row in which each cell holds its weight along the last axis.
   [[nodiscard]] LANEWISE_INLINE Lane<T> row_weight(int s, int v) const {
-    return load_stretched<parts>(weights(s, 2) + (v * lanes / parts));
+    if constexpr (parts >= lanes) return weights_[2][v * lanes / parts][s];
+    return load_stretched<parts>(&by_sample_[s][v * lanes / parts]);
   }
 
   /// Vector v of a row in which each cell holds the sample's values.
@@ -132,87 +59,130 @@ class Stage {
     return load_cycled<parts>(&values_[s * group].re + (v * lanes % parts));
   }
 
+  /// Calls visit(cells, weight) for each row of the window that starts at `first`.
+  template <class Visit>
+  LANEWISE_INLINE void for_each_row(int s, T* first, const WindowRows& rows, const Visit& visit) const {
+    if (rows.is_line) {
+      visit(first, Lane<T>(T{1}));
+      return;
+    }
+    for (int z = 0; z < rows.planes; ++z, first += rows.plane_pitch) {
+      const Lane<T> depth_weight = weights_[0][z][s];
+      T* cells = first;
+      const auto visit_row = [&](int y) __attribute__((always_inline)) {
+        visit(cells, depth_weight * weights_[1][y][s]);
+        cells += rows.row_pitch;
+      };
+      // Short rows would be mostly loop.
+      if constexpr (row_vectors <= 2) {
+        LANEWISE_UNROLL
+        for (int y = 0; y < width; ++y) visit_row(y);
+      } else {
+#pragma GCC unroll 1
+        for (int y = 0; y < width; ++y) visit_row(y);
+      }
+    }
+  }
+
  private:
-  static constexpr int padded_width = round_up(width, lanes);
-  // Each has room for a whole vector to be read from its end.
-  alignas(64) std::array<std::array<T, 3 * padded_width>, capacity + 1> weights_{};
+  /// Where several cells share a vector, a sample's taps must lie side by side.
+  LANEWISE_INLINE void keep_by_sample(const Taps<T, width>& taps, int first) {
+    LANEWISE_UNROLL
+    for (int tap = 0; tap < width; tap += lanes) {
+      std::array<Lane<T>, lanes> tile;
+      LANEWISE_UNROLL
+      for (int i = 0; i < lanes; ++i)
+        tile[i] = tap + i < width ? taps[min(tap + i, width - 1)] : Lane<T>(T{0});
+      transpose(tile);
+      LANEWISE_UNROLL
+      for (int i = 0; i < lanes; ++i) store(&by_sample_[first + i][tap], tile[i]);
+    }
+  }
+
+  using PerSample = std::array<T, capacity>;
+  alignas(64) std::array<PerSample, 3> arguments_{};
+  alignas(64) std::array<std::array<PerSample, width>, 3> weights_{};
+  // These two have room for a whole vector to be read from their end.
+  alignas(64) std::array<std::array<T, round_up(width, lanes)>, capacity + 1> by_sample_{};
   alignas(64) std::array<Complex<T>, (capacity * group) + lanes> values_{};
 };
 
+/// Samples that are neighbours in a tile may lie anywhere in the caller's array.
+template <int group, class T>
+LANEWISE_INLINE void prefetch_values(const Complex<T>* values, Index count, const nufft::Sample<T>& sample) {
+  LANEWISE_UNROLL
+  for (int m = 0; m < group; ++m) __builtin_prefetch(values + (m * count) + sample.source);
+}
+
 template <class T, int width, int group>
-[[gnu::noinline]] void spread_tile(const nufft::Spread<T>& job, const nufft::Batch& batch,
-                                   const Box<T, group>& box, Stage<T, width, group>& stage,
+[[gnu::noinline]] void spread_tile(const nufft::Spread<T>& job, const nufft::Batch batch,
+                                   const Box<T, group> box, Stage<T, width, group>& stage,
                                    const Complex<T>* values) {
   using Staged = Stage<T, width, group>;
-  const auto [planes, rows, columns] = job.tiling.taps;
-  const int row_pitch = box.row_pitch();
-  const int plane_pitch = box.plane_pitch();
+  const WindowRows rows = box.window_rows();
+  const Index stride = job.count;
   for (int done = 0; done < batch.count; done += Staged::capacity) {
     const nufft::Sample<T>* samples = job.samples + batch.first + done;
-    const int count = min(Staged::capacity, batch.count - done);
+    const int count = min(+Staged::capacity, batch.count - done);
     for (int s = 0; s < count; ++s) {
       LANEWISE_UNROLL
-      for (int m = 0; m < group; ++m) stage.values(s)[m] = values[(m * job.count) + samples[s].source];
+      for (int m = 0; m < group; ++m) stage.values(s)[m] = values[(m * stride) + samples[s].source];
     }
     stage.evaluate(job, samples, count);
     for (int s = 0; s < count; ++s) {
+      prefetch_values<group>(values, stride, samples[min(s + Staged::capacity, batch.count - done - 1)]);
       typename Staged::Row row;
       LANEWISE_UNROLL
       for (int v = 0; v < Staged::row_vectors; ++v) row[v] = stage.row_weight(s, v) * stage.row_value(s, v);
-      T* plane = box.at(samples[s].cell);
-      for (int z = 0; z < planes; ++z, plane += plane_pitch) {
-        T* cells = plane;
-        const T depth_weight = stage.weights(s, 0)[z];
-        for (int y = 0; y < rows; ++y, cells += row_pitch) {
-          const Lane<T> weight = depth_weight * stage.weights(s, 1)[y];
-          LANEWISE_UNROLL
-          for (int v = 0; v < Staged::row_vectors; ++v) {
-            store(cells + (v * Staged::lanes), load(cells + (v * Staged::lanes)) + (row[v] * weight));
-          }
-        }
-      }
+      stage.for_each_row(
+          s, box.at(samples[s].cell), rows, [&](T* cells, Lane<T> weight) __attribute__((always_inline)) {
+            LANEWISE_UNROLL
+            for (int v = 0; v < Staged::row_vectors; ++v) {
+              store(cells + (v * Staged::lanes), load(cells + (v * Staged::lanes)) + (row[v] * weight));
+            }
+          });
     }
   }
 }
 
 template <class T, int width, int group>
-[[gnu::noinline]] void interpolate_tile(const nufft::Interpolate<T>& job, const nufft::Batch& batch,
-                                        const Box<T, group>& box, Stage<T, width, group>& stage,
+[[gnu::noinline]] void interpolate_tile(const nufft::Interpolate<T>& job, const nufft::Batch batch,
+                                        const Box<T, group> box, Stage<T, width, group>& stage,
                                         Complex<T>* values) {
   using Staged = Stage<T, width, group>;
   constexpr int cell_vectors = ceil_div(Staged::parts, Staged::lanes);
-  const auto [planes, rows, columns] = job.tiling.taps;
-  const int row_pitch = box.row_pitch();
-  const int plane_pitch = box.plane_pitch();
+  const WindowRows rows = box.window_rows();
+  const Index stride = job.count;
   for (int done = 0; done < batch.count; done += Staged::capacity) {
     const nufft::Sample<T>* samples = job.samples + batch.first + done;
-    const int count = min(Staged::capacity, batch.count - done);
+    const int count = min(+Staged::capacity, batch.count - done);
     stage.evaluate(job, samples, count);
     for (int s = 0; s < count; ++s) {
+      prefetch_values<group>(values, stride, samples[s]);
       typename Staged::Row row;
       row.fill(T{0});
-      const T* plane = box.at(samples[s].cell);
-      for (int z = 0; z < planes; ++z, plane += plane_pitch) {
-        const T* cells = plane;
-        const T depth_weight = stage.weights(s, 0)[z];
-        for (int y = 0; y < rows; ++y, cells += row_pitch) {
-          const Lane<T> weight = depth_weight * stage.weights(s, 1)[y];
-          LANEWISE_UNROLL
-          for (int v = 0; v < Staged::row_vectors; ++v) row[v] += load(cells + (v * Staged::lanes)) * weight;
-        }
-      }
+      stage.for_each_row(s, box.at(samples[s].cell), rows,
+                         [&](const T* cells, Lane<T> weight) __attribute__((always_inline)) {
+                           LANEWISE_UNROLL
+                           for (int v = 0; v < Staged::row_vectors; ++v)
+                             row[v] += load(cells + (v * Staged::lanes)) * weight;
+                         });
       std::array<Lane<T>, cell_vectors> sum;
-      sum.fill(T{0});
       LANEWISE_UNROLL
-      for (int v = 0; v < Staged::row_vectors; ++v) sum[v % cell_vectors] += row[v] * stage.row_weight(s, v);
+      for (int v = 0; v < Staged::row_vectors; ++v) {
+        const Lane<T> term = row[v] * stage.row_weight(s, v);
+        sum[v % cell_vectors] = v < cell_vectors ? term : sum[v % cell_vectors] + term;
+      }
       LANEWISE_UNROLL
       for (int v = 0; v < cell_vectors; ++v) {
-        store(&stage.values(s)->re + (v * Staged::lanes), sum_cycles<Staged::parts>(sum[v]));
+        const Lane<T> total = sum_cycles<Staged::parts>(sum[v]);
+        std::memcpy(&stage.values(s)->re + (v * Staged::lanes), &total,
+                    min(+Staged::parts, +Staged::lanes) * sizeof(T));
       }
     }
     for (int s = 0; s < count; ++s) {
       LANEWISE_UNROLL
-      for (int m = 0; m < group; ++m) values[(m * job.count) + samples[s].source] = stage.values(s)[m];
+      for (int m = 0; m < group; ++m) values[(m * stride) + samples[s].source] = stage.values(s)[m];
     }
   }
 }
@@ -260,9 +230,16 @@ template <class T>
 void execute(const Context& context, const nufft::Spread<T>& job) {
   for_each_tile(context, job, batches_by_parity(job),
                 [&](const nufft::Batch& batch, const auto& box, auto& stage, int first) {
-                  spread_tile(job, batch, box, stage, job.values + (first * job.count));
-                  box.add_to(job.grids + (first * job.tiling.cells()), batch.tile);
-                  box.clear();
+                  // A crowded tile is summed in parts, which bounds the growth of its rounding error.
+                  constexpr int longest = sizeof(T) == 4 ? 2048 : 1 << 16;
+                  for (int done = 0; done < batch.count; done += longest) {
+                    const nufft::Batch part{.tile = batch.tile,
+                                            .first = batch.first + done,
+                                            .count = min(+longest, batch.count - done)};
+                    spread_tile(job, part, box, stage, job.values + (first * job.count));
+                    box.add_to(job.grids + (first * job.tiling.cells()), batch.tile);
+                    box.clear();
+                  }
                 });
 }
 

@@ -8,27 +8,27 @@
 
 namespace lanewise::LANEWISE_TARGET {
 
-/// The lanes that hold a window's taps.
 template <class T, int width>
-using Taps = std::array<Lane<T>, ceil_div(width, lane_count<T>)>;
+using Taps = std::array<Lane<T>, width>;
 
-/// The window's taps at each of several arguments, by Horner's rule.
-template <int width, class T, std::size_t count>
-LANEWISE_INLINE std::array<Taps<T, width>, count> window_taps(const nufft::Window<T>& window,
-                                                              const std::array<T, count>& x) {
-  constexpr int vectors = ceil_div(width, lane_count<T>);
-  std::array<Taps<T, width>, count> taps;
-  const auto for_each_tap = [&](int term, const auto& update) {
+/// The window's taps along `axes` axes, for a sample in each lane, by Horner's rule.
+template <int width, class T, std::size_t axes>
+LANEWISE_INLINE std::array<Taps<T, width>, axes> window_taps(const nufft::Window<T>& window,
+                                                             const std::array<Lane<T>, axes>& x) {
+  std::array<Taps<T, width>, axes> taps;
+  LANEWISE_UNROLL
+  for (int tap = 0; tap < width; ++tap) {
     LANEWISE_UNROLL
-    for (int v = 0; v < vectors; ++v) {
-      const Lane<T> coefficient = load(&window.coefficients[term][v * lane_count<T>]);
-      LANEWISE_UNROLL
-      for (std::size_t i = 0; i < count; ++i) update(taps[i][v], x[i], coefficient);
-    }
-  };
-  for_each_tap(0, [](Lane<T>& tap, T /*at*/, Lane<T> coefficient) { tap = coefficient; });
+    for (std::size_t axis = 0; axis < axes; ++axis) taps[axis][tap] = window.coefficients[0][tap];
+  }
   for (int term = 1; term < window.terms; ++term) {
-    for_each_tap(term, [](Lane<T>& tap, T at, Lane<T> coefficient) { tap = (tap * at) + coefficient; });
+    LANEWISE_UNROLL
+    for (int tap = 0; tap < width; ++tap) {
+      const Lane<T> coefficient = window.coefficients[term][tap];
+      LANEWISE_UNROLL
+      for (std::size_t axis = 0; axis < axes; ++axis)
+        taps[axis][tap] = (taps[axis][tap] * x[axis]) + coefficient;
+    }
   }
   return taps;
 }

@@ -87,6 +87,8 @@ WindowDesign design_window(const Extent& image, Index samples, double tolerance)
   // Samples that cluster, or lie on the grid, add their aliases in phase. That matters most to wide windows,
   // whose error comes from the few pixels at the image's edge.
   constexpr double margin = sizeof(T) == 4 ? 1.6 : 3;
+  // Crowded cells sum many samples, each with its rounding.
+  const double rounding = std::clamp(std::sqrt(samples) / 6, 2.0, 8.0) * std::numeric_limits<T>::epsilon();
   // Clearing and transforming a grid cell takes about as long as spreading to this many.
   constexpr double cell_cost = 45;
   const int dimensions =
@@ -108,9 +110,7 @@ WindowDesign design_window(const Extent& image, Index samples, double tolerance)
     const auto suffices = [&] {
       bool compiled = false;
       with_width<T>(width, [&](auto) { compiled = true; });
-      return compiled &&
-             margin * expected_error(width, oversampling, dimensions, std::numeric_limits<T>::epsilon()) <=
-                 tolerance;
+      return compiled && margin * expected_error(width, oversampling, dimensions, rounding) <= tolerance;
     };
     while (width < Window<T>::max_width && !suffices()) ++width;
     if (best.width > 0 && !suffices()) break;

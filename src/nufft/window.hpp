@@ -13,13 +13,11 @@ template <class T>
 struct Window {
   static constexpr int max_width = sizeof(T) == 4 ? 8 : 16;
   static constexpr int max_terms = max_width + 4;
-  /// A row fills the widest vector.
-  static constexpr int row_length = 16;
 
   int width = 0;
   int terms = 0;
-  /// [power, highest first][tap], for x from −1 to 1 across one grid cell. Taps past `width` are zero.
-  std::array<std::array<T, row_length>, max_terms> coefficients{};
+  /// [power, highest first][tap], for x from −1 to 1 across one grid cell.
+  std::array<std::array<T, max_width>, max_terms> coefficients{};
 };
 
 /// Calls `body` with the width as a compile-time constant, if the kernels are compiled for it.

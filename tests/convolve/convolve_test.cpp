@@ -69,13 +69,14 @@ TEST_P(Convolve, Lines) {
 
 TEST_P(Convolve, Planes) {
   expect_in_every_type({37, 20}, {4, 5});
+  expect_in_every_type({8, 21, 40}, {1, 3, 6});
   expect_in_every_type({16, 16}, {31, 31});
   expect_in_every_type({3, 9, 70}, {1, 9, 6});
   expect_in_every_type({4200, 3}, {3, 2});
 }
 
 TEST_P(Convolve, Volumes) {
-  expect_in_every_type({12, 9, 35}, {3, 4, 2});
+  expect_in_every_type({8, 12, 9, 19}, {1, 3, 2, 2});
   expect_in_every_type({4, 5, 6}, {7, 9, 11});
   expect_in_every_type({2, 5, 4, 6}, {1, 5, 4, 6});
   expect_in_every_type({3, 4, 3, 5}, {2, 2, 3, 2});

@@ -116,6 +116,27 @@ TEST_P(Transform, TakesCrowdedSamples) {
   expect_within_tolerance(random_trajectory(5000, {8, 8, 9}, 7, 0.4F), {8, 8, 9}, 4);
 }
 
+TEST_P(Transform, KeepsItsToleranceWhenEverySampleSharesACell) {
+  // Few samples for the image, so the grid is as small as the tolerance allows and rounding counts most.
+  const Shape shape{80, 80, 80};
+  constexpr Index places = 4;
+  constexpr Index samples = 40000;
+  const Array<float> distinct = random_trajectory(places, shape, 1, 0.01F);
+  const Array<Complex64> values = random_complex({samples}, 2);
+  Array<float> trajectory({samples, 3});
+  Exact sums(places);
+  for (Index i = 0; i < samples; ++i) {
+    std::copy_n(distinct.data() + (i % places * 3), 3, trajectory.data() + (i * 3));
+    sums[i % places] += values.data()[i];
+  }
+  const Exact expected = DirectSum(distinct, shape).adjoint(sums);
+  for (const double tolerance : {1e-3, 1e-4, 1e-5}) {
+    Array<Complex64> image(shape);
+    Nufft(trajectory, shape, {.tolerance = tolerance}, execution()).adjoint(values, image);
+    EXPECT_LT(relative_error(image, expected), tolerance);
+  }
+}
+
 TEST_P(Transform, GivesFullWeightAtTheEdgeAndWrapsPastIt) {
   const std::vector<float> edges{15.9F, 16, -16, -15.9F, 0, 16.4F, 1000.25F};
   Array<float> trajectory({std::ssize(edges) * std::ssize(edges), 2});
