@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <memory>
 #include <random>
+#include <span>
 #include <string>
 
 #include "lanewise/mri.hpp"
@@ -51,7 +52,8 @@ class PrunedConvolution {
       std::copy_n(image + (row * length_), length_, row_at(row));
     for (std::size_t step = 0; step < plans_.size(); ++step) {
       if (2 * step == plans_.size()) {
-        std::transform(spectrum_.begin(), spectrum_.end(), grid_.data(), grid_.data(), std::multiplies{});
+        std::ranges::transform(spectrum_, std::span(grid_.data(), spectrum_.size()), grid_.data(),
+                               std::multiplies{});
       }
       fftwf_execute(plans_[step].get());
     }

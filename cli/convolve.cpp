@@ -91,8 +91,11 @@ int run(const Settings& settings) {
   io::check_outputs(settings.outputs, inputs);
   const bool holds_double = std::ranges::any_of(
       inputs, [](const io::Path& path) { return io::is_csv_name(path) || io::holds_double_precision(path); });
-  (settings.double_precision.value_or(holds_double) ? convolve_in<double> : convolve_in<float>)(settings,
-                                                                                                console);
+  if (settings.double_precision.value_or(holds_double)) {
+    convolve_in<double>(settings, console);
+  } else {
+    convolve_in<float>(settings, console);
+  }
   return exit_success;
 }
 

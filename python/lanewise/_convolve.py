@@ -31,7 +31,7 @@ def _as_axes(axes: Axes) -> list[int]:
 class Convolver:
     """Convolution with one kernel, whose spectrum is computed once: `convolver(x)`.
 
-    It keeps a copy of `h`, and a plan for the shape and dtype of the last `x`. The arguments are `convolve`'s.
+    It keeps a copy of `h`, and a plan for the last `x`'s shape and dtype. The arguments are `convolve`'s.
     """
 
     def __init__(
@@ -103,7 +103,7 @@ def convolve(
         h: The kernel, with as many axes.
         mode: "full", "same" (the middle, of the shape of `x`) or "valid" (where one covers the other whole).
         axes: Those to convolve; by default all. Along the others the arrays broadcast.
-        device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds either argument, if one does.
+        device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds either argument, if any.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
     return Convolver(h, mode, axes, device=device, threads=threads)(x)

@@ -130,7 +130,7 @@ class Nufft(Operator):
         super().__init__(self._plans[self._needs_double], threads)
 
     def density_compensation(self) -> Array:
-        """The area of k-space, in grid cells, that each sample stands for: placed like `traj`, in its precision."""
+        """The area of k-space, in grid cells, that each sample stands for: placed and typed like `traj`."""
         library, double = self._traj_library, self._needs_double
         place = library.view(self._traj)[3]
         with Call(self._device, self._threads) as call:

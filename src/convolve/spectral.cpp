@@ -90,7 +90,7 @@ SpectralConvolver<T>::SpectralConvolver(const Context& context, const Geometry& 
 
 template <class T>
 Buffer<Element<T>> SpectralConvolver<T>::circular(const Context& context, const View<const T>& signal) const {
-  const auto spectra = to_spectrum<T>(context, *executor_, problem_, signal, Real{1});
+  auto spectra = to_spectrum<T>(context, *executor_, problem_, signal, Real{1});
   run(context, MultiplySpectra<Real>{.rows = spectra.size() / spectrum_.size(),
                                      .length = spectrum_.size(),
                                      .factors = spectrum_.data(),

@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
       }
       step.out[(row * step.length) + i] = sum;
     }
-    __syncthreads();
+    if (first_coil + coils_at_once < step.coils) __syncthreads();
   }
 }
 

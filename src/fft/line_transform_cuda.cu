@@ -4,6 +4,7 @@
 #include "fft/line_transform.hpp"
 #include "lanes/divisor.cuh"
 #include "lanes/launch.hpp"
+#include "lanes/prefetch.cuh"
 
 namespace lanewise {
 namespace cuda {
@@ -58,7 +59,7 @@ __device__ void run_passes(const fft::Passes<T>& passes, const Tile<T>& tile) {
 template <class T, class Read, class Write>
 __device__ void move_points(const Tile<T>& tile, bool along, int count, const Read& read,
                             const Write& write) {
-  constexpr int in_flight = 4;
+  constexpr int in_flight = sizeof(T) == 4 ? 6 : 4;
   const int lines = 1 << tile.line_bits;
   const int thread = static_cast<int>(threadIdx.x);
   const int line_threads = block_threads >> tile.line_bits;
@@ -92,6 +93,11 @@ __global__ void __launch_bounds__(block_threads, sizeof(T) == 4 ? 4 : 2)
   Complex<T>* out = job.out + offset(job.out_layout);
   const int lines = static_cast<int>(min(Index{1} << tile.line_bits, job.lines[2] - c));
   const int size = job.passes.size;
+  // No kernel writes these.
+  prefetch_table(job.passes.twiddles, job.passes.count > 1 ? size + job.passes.list[0].span : 0);
+  prefetch_table(job.positions, job.outputs);
+  prefetch_table(job.in_factors, job.inputs);
+  prefetch_table(job.out_factors, job.outputs);
   await_previous_kernel();
 
   move_points(
@@ -128,7 +134,7 @@ __global__ void __launch_bounds__(block_threads, sizeof(T) == 4 ? 4 : 2)
 template <class T>
 void execute(const Context& context, const fft::TransformLines<T>& job) {
   // Four blocks of this size share a multiprocessor.
-  constexpr std::size_t preferred_bytes = 54 * 1024;
+  constexpr std::size_t preferred_bytes = std::size_t{54} * 1024;
   constexpr std::size_t most_lines = 32;
   const std::size_t fitting =
       std::min(most_lines + 1, preferred_bytes / (job.passes.size * sizeof(Complex<T>)));

@@ -7,12 +7,9 @@
 
 #include "fft/convolution.hpp"
 #include "lanes/launch.hpp"
+#include "lanes/prefetch.cuh"
 
 namespace lanewise::cuda {
-
-__device__ __forceinline__ void prefetch(const void* address) {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-}
 
 /// Rows of global memory. With the pitch in bytes and in 32 bits, an address is one instruction.
 template <class Element>
@@ -82,10 +79,10 @@ class PaddedLines {
                                                   std::size_t{227} * 1024 / (shared_bytes + 1024));
   using Points = fft::Legs<T, first>;
 
-  /// Asks for this thread's twiddles, which no kernel writes, so it can come before the wait for the last
+  /// Asks for the twiddles, which no kernel writes, so it can come before the wait for the last
   /// one.
   __device__ explicit PaddedLines(const fft::Passes<T>& passes) : passes_(passes) {
-    if (thread() * per_sector < size * passes.shifts) prefetch(passes.twiddles + (thread() * per_sector));
+    prefetch_table(passes.twiddles, size * passes.shifts);
   }
 
   /// This thread's line in the block, and its first point on it.
@@ -179,7 +176,9 @@ class PaddedLines {
   template <int per_shift, class Body>
   __device__ void for_each_butterfly(const Body& body) const {
     constexpr int count = lines * per_shift;
-#pragma unroll(sizeof(T) == 4 && middle == 1 && last <= 16 ? 2 : 1)
+    // Two at once overlap their loads, where there are registers for that.
+    constexpr int at_once = sizeof(T) == 4 && middle == 1 && last <= 16 ? 2 : 1;
+#pragma unroll at_once
     for (int flat = thread(); flat < count * passes_.shifts; flat += threads) {
       const int shift = flat >= count ? 1 : 0;
       const auto [line, b] = split<per_shift>(flat - (shift * count));

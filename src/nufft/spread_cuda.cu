@@ -3,6 +3,7 @@
 
 #include "lanes/divisor.cuh"
 #include "lanes/launch.hpp"
+#include "lanes/prefetch.cuh"
 #include "nufft/weights.hpp"
 
 namespace lanewise {
@@ -175,8 +176,10 @@ __global__ void __launch_bounds__(width* warp_size)
 template <class T, int width, int group>
 __global__ void interpolate_kernel(const __grid_constant__ nufft::Interpolate<T> job,
                                    const Box<T, group> box) {
-  await_previous_kernel();
+  // The kernel before is never the sort, since the grids come between.
   const nufft::Batch batch = job.batches[blockIdx.x];
+  prefetch_table(job.samples + batch.first, min(batch.count, static_cast<int>(blockDim.x)));
+  await_previous_kernel();
   if (batch.count == 0) return;
 
   const int thread = static_cast<int>(threadIdx.x);
@@ -198,7 +201,8 @@ __global__ void interpolate_kernel(const __grid_constant__ nufft::Interpolate<T>
     const Complex<T>* first = cells + (sample.cell[0] * box.plane_pitch()) +
                               (sample.cell[1] * box.row_pitch()) + (sample.cell[2] * group) + mine;
     Complex<T> sum{};
-#pragma unroll(width <= 8 ? width : 1)
+    constexpr int planes_unrolled = width <= 8 ? width : 1;
+#pragma unroll planes_unrolled
     for (int z = 0; z < width; ++z) {
       if (z >= job.tiling.taps[0]) break;
       Complex<T> plane{};

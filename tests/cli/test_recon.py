@@ -170,7 +170,7 @@ def test_a_simulated_scan_reconstructs_with_defaults(sampling, size, extension):
     run("simulate", "-o", kspace, *trajectory, "--image", truth, "--sampling", sampling, "--size", size)
     result = run("recon", kspace, *trajectory, "--size", size, "-o", "x.npy", "--reference", truth)
     error = magnitude_error(np.load("x.npy"), np.load(truth) if extension == "npy" else read_cfl("truth"))
-    assert error < 0.35  # the skull is thinner than a voxel at these sizes
+    assert error < 0.25  # the skull is thinner than a voxel at these sizes
     assert float(result.stdout.split()[-1]) == pytest.approx(error, rel=1e-3)
 
 

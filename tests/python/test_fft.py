@@ -71,7 +71,7 @@ def test_awkward_memory():
     half_steps = np.zeros(12, [("x", "c8"), ("pad", "f4")])
     for x in (record["x"], half_steps["x"]):
         x[:] = noise((12,))
-        assert_matches(lw.fft.fft(x), scipy.fft.fft(x))
+        assert_matches(lw.fft.fft(x), scipy.fft.fft(x.copy()))
     repeated = np.broadcast_to(noise((5,)), (4, 5))
     assert_matches(lw.fft.fft2(repeated, overwrite_x=True), scipy.fft.fft2(repeated))
     assert_matches(lw.fft.fft([1, 2j, 3]), scipy.fft.fft([1, 2j, 3]))
