@@ -103,6 +103,22 @@ def on_cpu(threads: int) -> Iterator[Row]:
             yield skipped(work, "too few cores")
         else:
             yield Row(work, native("cpu", count, "B", "recon")["seconds"], "one thread", alone, target)
+    yield host_memory(len(os.sched_getaffinity(0)))
+
+
+def host_memory(threads: int) -> Row:
+    """The peak resident size of the whole command. It is reached once the preconditioner has started."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = ["-t", "t.cfl", "--maps", "m.cfl", "--threads", str(threads), "--device", "cpu", "--quiet"]
+        make = ["simulate", "-o", "k.cfl", "--size", "256x256x256", "--shots", "16384"]
+        subprocess.run([program("lanewise"), *make, *files], cwd=folder, check=True)
+        solve = ["recon", "k.cfl", "-o", "x.cfl", "--iterations", "9"]
+        process = subprocess.Popen([program("lanewise"), *solve, *files], cwd=folder)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+        if status != 0:
+            raise RuntimeError("the reconstruction failed")
+    return Row("C, peak memory of the whole process", usage.ru_maxrss * 1024 / 1e9, target=5, unit="GB")
 
 
 def from_cupy(case: str) -> Iterator[Row]:

@@ -1,6 +1,8 @@
 // A plane is convolved in three steps: its columns are expanded and transposed into bands, each band is
 // convolved, and the bands are transposed back and contracted. A volume is first expanded along its slowest
 // axis, which leaves planes that are independent and fit the cache.
+#include <hwy/cache_control.h>
+
 #include "fft/convolution.hpp"
 #include "fft/padded_column_cpu.hpp"
 #include "lanes/shuffle_cpu.hpp"
@@ -222,13 +224,24 @@ class Volumes {
     const Strip where = locate(in, strip);
     Slice<T>(*job_, slice).gather(where.element, in[1] * in[2], in[0], where.width, scratch(), column_pitch_);
     for (int c = 0; c < where.columns; ++c) column(c).expand();
-    exchange(where, member, [](Point<T>& in_plane, const Point<T>& in_column) { in_plane = in_column; });
+    if (outgrows_cache()) {
+      // Stores that bypass the cache need not read the memory first.
+      exchange<false>(where, member, [](Point<T>& in_plane, const Point<T>& in_column) {
+        hn::Stream(in_column.re.raw, Tag<T>{}, reinterpret_cast<T*>(&in_plane.re));
+        hn::Stream(in_column.im.raw, Tag<T>{}, reinterpret_cast<T*>(&in_plane.im));
+      });
+      hwy::FlushStream();
+    } else {
+      exchange<true>(where, member,
+                     [](Point<T>& in_plane, const Point<T>& in_column) { in_plane = in_column; });
+    }
   }
 
   void contract(Index strip, Index slice, Index member) const {
     const Extent& out = job_->result_extent;
     const Strip where = locate(out, strip);
-    exchange(where, member, [](const Point<T>& in_plane, Point<T>& in_column) { in_column = in_plane; });
+    exchange<true>(where, member,
+                   [](const Point<T>& in_plane, Point<T>& in_column) { in_column = in_plane; });
     for (int c = 0; c < where.columns; ++c) column(c).contract();
     Slice<T>(*job_, slice)
         .scatter(where.element, out[1] * out[2], out[0], where.width, scratch(), column_pitch_);
@@ -290,7 +303,12 @@ class Volumes {
             .columns = ceil_div(width, plane_.lanes)};
   }
 
-  template <class Move>
+  [[nodiscard]] bool outgrows_cache() const {
+    constexpr Index cache_bytes = Index{48} << 20;
+    return job_->group * planes() * plane_pitch_ * Index{sizeof(Point<T>)} > cache_bytes;
+  }
+
+  template <bool prefetches, class Move>
   void exchange(const Strip where, Index member, const Move& move) const {
     const Index plane_step = job_->group * plane_pitch_;
     const Index pitch = column_pitch_;
@@ -299,7 +317,7 @@ class Volumes {
     for (int shift = 0; shift < deep_.shifts; ++shift) {
       Point<T>* in_columns = column(0).half(shift);
       for (int i = 0; i < size; ++i, in_planes += plane_step) {
-        prefetch(in_planes + (prefetch_rows * plane_step), where.columns * sizeof(Point<T>));
+        if (prefetches) prefetch(in_planes + (prefetch_rows * plane_step), where.columns * sizeof(Point<T>));
         for (int c = 0; c < where.columns; ++c) move(in_planes[c], in_columns[(c * pitch) + i]);
       }
     }

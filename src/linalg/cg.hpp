@@ -17,7 +17,7 @@ struct CgLimits {
   /// On ‖b − Ax‖ / ‖b‖. Success is confirmed on the true residual, from which the iteration restarts if it
   /// has drifted.
   double tolerance = 0;
-  /// Stops once two steps in a row change x by less than this share of its norm.
+  /// Stops once four steps change x, on average, by less than this share of its norm.
   double step_tolerance = 0;
   /// The preconditioner waits for this many iterations.
   int plain_iterations = 0;

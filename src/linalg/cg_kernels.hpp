@@ -21,8 +21,8 @@ struct CgState {
   /// Non-zero once stopped; queued kernels then do nothing.
   CgStop stop;
   int iterations;
-  /// How many steps in a row have been small.
-  int small_steps;
+  /// The squared norms of the steps since they were last judged.
+  double recent_steps;
   double bb;
   double rz;
   double alpha;

@@ -86,10 +86,15 @@ void execute(const Context& context, const linalg::CgAdvance<T>& job) {
           return;
         }
         ++job.state->iterations;
-        // Steps alternate in size, so one small step says little.
-        const bool small = sqrt(total.values[1]) < job.step_tolerance * sqrt(total.values[2]);
-        job.state->small_steps = small ? job.state->small_steps + 1 : 0;
-        if (job.state->small_steps == 2) job.state->stop = CgStop::converged;
+        // Single steps jump about in size, so that rounding would decide where to stop. A few together do
+        // not.
+        constexpr int together = 4;
+        job.state->recent_steps += total.values[1];
+        if (job.state->iterations % together == 0) {
+          const double step = sqrt(job.state->recent_steps / together);
+          if (step < job.step_tolerance * sqrt(total.values[2])) job.state->stop = CgStop::converged;
+          job.state->recent_steps = 0;
+        }
         judge(job, total.values[0], job.tolerance, job.residuals);
       });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <random>
 
 #include "core/require.hpp"
 #include "mri/coils.hpp"
@@ -12,6 +13,7 @@ namespace lanewise::mri {
 namespace {
 
 constexpr Index least_width = 6;
+constexpr Index least_margin = 2;
 
 struct Block {
   Extent first{};
@@ -46,6 +48,10 @@ Calibration cut(const Context& context, const Cfloat* values, Device device, Ind
       values + (block.first[0] * strides[1]) + (block.first[1] * strides[2]) + block.first[2];
   Calibration calibration{
       .coils = coils, .extent = block.extent, .values = std::vector<Complex64>(element_count(shape))};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index before = (whole[axis] / 2) - block.first[axis];
+    calibration.margin[axis] = std::min(before, block.extent[axis] - 1 - before);
+  }
   copy_view<Complex64>(context, {reinterpret_cast<const Complex64*>(first), shape, strides, device},
                        {calibration.values.data(), shape});
   return calibration;
@@ -67,7 +73,7 @@ Block sampled_block(const Calibration& centre, Index largest) {
     return all;
   };
   Block block = centred(whole, {1, 1, 1});
-  for (bool grew = true; grew;) {
+  for (bool grew = is_sampled(block); grew;) {
     grew = false;
     for (int face = 0; face < 6; ++face) {
       const int axis = face % 3;
@@ -94,22 +100,41 @@ Calibration from_cartesian(const Context& context, const Problem& problem, const
              centre.extent, sampled_block(centre, largest));
 }
 
-/// The radius of the ball in which k-space has no gap much wider than a cell.
-double dense_radius(const std::vector<Cfloat>& density, const Extent& low, const Extent& wanted) {
-  // Midway between readouts one and a half cells apart, the density falls to about this share of theirs.
-  constexpr float gap_share = 0.15F;
-  std::map<Index, std::vector<float>> shells;
-  for_each_cell_of(centred({}, wanted), [&](const Extent& k) {
-    const Index at = (((wrap(k[0], low[0]) * low[1]) + wrap(k[1], low[1])) * low[2]) + wrap(k[2], low[2]);
-    shells[std::llround(std::hypot(k[0], k[1], k[2]))].push_back(density[at].re);
+/// Noise inside the ellipsoid that objects keep to.
+std::vector<Cfloat> make_probe(const Extent& low) {
+  constexpr double reach = 0.45;
+  std::minstd_rand random;
+  std::vector<Cfloat> probe;
+  for_each_cell_of(centred({}, low), [&](const Extent& cell) {
+    const auto place = [&](int axis) {
+      return static_cast<double>(cell[axis]) / static_cast<double>(low[axis]);
+    };
+    const float inside = std::hypot(place(0), place(1), place(2)) <= reach ? 1 : 0;
+    const auto bits = random() >> 8;
+    probe.push_back({bits % 2 == 0 ? inside : -inside, bits / 2 % 2 == 0 ? inside : -inside});
   });
-  for (auto& [radius, shell] : shells) {
-    std::ranges::sort(shell);
-    // Readouts may be sampled far more densely than the grid, so a gap is judged beside its shell.
-    if (shell.front() < gap_share * std::max(1.0F, shell[3 * shell.size() / 4]))
-      return static_cast<double>(radius) - 0.5;
-  }
-  return static_cast<double>(std::ranges::max(wanted));
+  return probe;
+}
+
+/// The radius out to which the samples gave back the probe's spectrum, and so can be trusted with a coil's.
+Index trusted_radius(const Calibration& probe, const Calibration& found) {
+  // Of the power in a shell. Past this, the aliases begin to pass for signal.
+  constexpr double most_lost = 0.01;
+  struct Shell {
+    double lost = 0;
+    double power = 0;
+  };
+  std::map<Index, Shell> shells;
+  std::size_t i = 0;
+  for_each_cell_of(centred({}, probe.extent), [&](const Extent& k) {
+    // The first shell takes in its neighbours, or one cell of noise would decide.
+    Shell& shell = shells[std::max<Index>(1, std::llround(std::hypot(k[0], k[1], k[2])))];
+    shell.lost += std::norm(found.values[i] - probe.values[i]);
+    shell.power += std::norm(probe.values[i++]);
+  });
+  const auto lossy = std::ranges::find_if(
+      shells, [&](const auto& entry) { return entry.second.lost > most_lost * entry.second.power; });
+  return lossy == shells.end() ? std::ranges::max(probe.extent) : lossy->first - 1;
 }
 
 Calibration from_trajectory(const Context& context, const Problem& problem, const CoilData& kspace,
@@ -133,16 +158,27 @@ Calibration from_trajectory(const Context& context, const Problem& problem, cons
                              .pixels = images.size(),
                              .scale = kspace.scale,
                              .out = images.data()});
-  const NormalSolver solver(context, point_spread,
-                            {.pixels = volume(low), .images = problem.coils, .lambda = lambda}, 1.0);
-  const auto solution = solver.solve(context, images.data(), {.iterations = iterations});
-  fft::VolumeTransform<float>(context, fft::centred_specs(low, fft::Sign::minus))
-      .apply(context, problem.coils, reinterpret_cast<const Cfloat*>(solution.x.data()), images.data());
+  const NormalSolver solver(context, point_spread, {.pixels = volume(low), .lambda = lambda}, 1.0);
+  const fft::VolumeTransform<float> transform(context, fft::centred_specs(low, fft::Sign::minus));
+  const auto spectra_of = [&](Cfloat* data, Index count, Index width) {
+    transform.apply(context, count, data, data);
+    return cut(context, data, context.device(), count, low, centred(low, limited_to(low, width)));
+  };
+  const auto solve = [&](Cfloat* b, Index count, Index width) {
+    const auto solution = solver.solve(context, b, count, {.iterations = iterations});
+    return spectra_of(reinterpret_cast<Cfloat*>(solution.x.data()), count, width);
+  };
 
-  const Extent wanted = limited_to(problem.image, largest);
-  const double radius = dense_radius(point_spread.density(context).to_host(context), low, wanted);
-  return cut(context, images.data(), context.device(), problem.coils, low,
-             centred(low, limited_to(wanted, std::llround(2 * radius))));
+  // Gaps between readouts alias each coil's image. Solving for a known one shows where they start.
+  const Buffer<Cfloat> probe(context, make_probe(low));
+  const Buffer<Cfloat> seen(context, volume(low));
+  solver.apply(context, probe.data(), seen.data());
+  const Calibration found = solve(seen.data(), 1, largest);
+  const Index radius = trusted_radius(spectra_of(probe.data(), 1, largest), found);
+  // Nearly all the signal lies within a cell or two of the centre, so the least block needs no more than
+  // that.
+  return solve(images.data(), problem.coils,
+               radius == 0 ? 1 : std::clamp((2 * radius) + 1, least_width, largest));
 }
 
 }  // namespace
@@ -167,6 +203,13 @@ Calibration extract_calibration(const Context& context, const Problem& problem, 
           "are needed. "
           "Give maps (--maps), or use gridding",
           as_shape(calibration.extent), as_shape(needed));
+
+  for (int axis = 0; axis < 3; ++axis) {
+    require(calibration.margin[axis] >= std::min(least_margin, (problem.image[axis] - 1) / 2),
+            "coil maps cannot be estimated: a sample within {} of the centre of k-space is missing. Give "
+            "maps (--maps), or use gridding",
+            least_margin);
+  }
 
   float largest_value = 0;
   for (const Complex64 value : calibration.values) largest_value = std::max(largest_value, std::abs(value));

@@ -10,6 +10,8 @@ namespace lanewise::mri {
 struct Calibration {
   Index coils = 0;
   Extent extent{};
+  /// Along each axis, the samples between zero frequency and the nearer face.
+  Extent margin{};
   std::vector<Complex64> values;
 };
 

@@ -25,12 +25,14 @@ struct FindSampled {
 };
 
 struct MapPower {
-  /// The mean of Σ|map|² over the pixels where it is not zero.
-  double mean;
+  /// Of Σ|map|², over the pixels where it is not zero: the mean of its eighth root, to the eighth power. That
+  /// is nearly
+  /// the geometric mean, which a bright region does not sway.
+  double typical;
   double pixels;
 };
 
-/// Kernel: `balance` ← about (Σ|map|² / its mean)^-1/2, bounded, and zero where the maps are.
+/// Kernel: `balance` ← about (Σ|map|² / its typical value)^-1/2, bounded, and zero where the maps are.
 /// The maps are multiplied by `scale` before they are squared.
 struct BalanceMaps {
   const Cfloat* maps;

@@ -48,16 +48,16 @@ void execute(const Context& context, const mri::BalanceMaps& job) {
         for (Index coil = 0; coil < job.coils; ++coil)
           power += norm(load(job.maps + (coil * job.pixels) + i, active) * job.scale);
         store(job.balance + i, Value{power, 0.0F}, active);
-        sums[0] += power;
+        sums[0] += sqrt(sqrt(sqrt(power)));
         sums[1] += select(power > 0.0F, Real(1.0F), Real(0.0F));
       },
       [=] LANEWISE_HD(const Total& total) {
-        *job.power = {.mean = total.values[0] / total.values[1], .pixels = total.values[1]};
+        *job.power = {.typical = std::pow(total.values[0] / total.values[1], 8.0), .pixels = total.values[1]};
       });
   for_each_lane<float>(context, 1, job.pixels, [=] LANEWISE_HD(Index /*row*/, Index i, int active) {
     // Where the coils see less than this, noise would be amplified more than the signal is worth.
     constexpr float least_power = 1e-3F;
-    const Real power = load(job.balance + i, active).re / static_cast<float>(job.power->mean);
+    const Real power = load(job.balance + i, active).re / static_cast<float>(job.power->typical);
     store(job.balance + i,
           Value{select(power > 0.0F, 1.0F / sqrt(max(power, Real(least_power))), Real(0.0F)), 0.0F}, active);
   });

@@ -31,8 +31,13 @@ void check(const EspiritOptions& options, const Problem& problem) {
 Extent kernel_extent(const Calibration& calibration, const EspiritOptions& options) {
   const Index wanted = options.kernel_size.value_or(calibration.extent[0] > 1 ? 5 : 6);
   Extent kernel{};
-  // A patch needs about as many places as it has cells, or the patches cannot span the subspace.
-  for (int axis = 0; axis < 3; ++axis) kernel[axis] = std::min(wanted, (calibration.extent[axis] + 1) / 2);
+  // A patch needs more places than it has cells, or the patches cannot span the subspace. And the peak of
+  // k-space must pass through every cell of it, or the few patches that hold the peak drown the rest.
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index width = calibration.extent[axis];
+    kernel[axis] = std::min(
+        {wanted, (width + 1) / 2, std::max<Index>(3, (width - 2) / 2), calibration.margin[axis] + 1});
+  }
   return kernel;
 }
 

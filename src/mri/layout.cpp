@@ -29,7 +29,7 @@ std::vector<double> reaches(const nufft::Trajectory<float>& trajectory, const Sh
 
 /// Whether cycles per field of view of this size are far more likely to be cycles or radians per pixel.
 bool looks_normalised(double reach) {
-  return reach <= 1.05 * std::numbers::pi;
+  return reach <= 1.15 * std::numbers::pi;
 }
 
 [[noreturn]] void refuse_short_reach(double reach, const std::string& expected) {
@@ -76,6 +76,16 @@ View<const Complex64> match_samples(const View<const Complex64>& kspace, const S
 
 View<const Complex64> with_coil_axis(const View<const Complex64>& array, int least_axes) {
   return array.rank() > least_axes ? array : with_leading_one(array);
+}
+
+View<const Complex64> match_grid(const View<const Complex64>& kspace, const Shape& shape) {
+  const View<const Complex64> view =
+      with_coil_axis(kspace.squeezed(), static_cast<int>(without_ones(shape).size()));
+  require(Shape(view.shape.begin() + 1, view.shape.end()) == without_ones(shape),
+          "the size is {}, but the Cartesian k-space has shape {}; expected (coil, *size). Non-Cartesian "
+          "data needs its trajectory",
+          shape, kspace.shape);
+  return view;
 }
 
 View<const float> trim_trajectory(const View<const float>& trajectory) {
@@ -125,7 +135,11 @@ void check_reach(const nufft::Trajectory<float>& trajectory, const Shape& shape)
   const std::vector<double> reach = reaches(trajectory, lengths);
   const double furthest = std::ranges::max(reach);
   const auto edge = static_cast<double>(std::ranges::max(lengths)) / 2;
-  if (trajectory.units() == TrajectoryUnits::fov && looks_normalised(furthest) && 2 * furthest < edge) {
+  // Radians may also run from 0 to 2π.
+  const bool suspect = trajectory.units() == TrajectoryUnits::fov
+                           ? looks_normalised(furthest / 2)
+                           : trajectory.units() == TrajectoryUnits::per_metre;
+  if (suspect && (looks_normalised(furthest) ? 2 : 4) * furthest < edge) {
     refuse_short_reach(furthest, fmt::format("about {:g} for an image of {}", edge, shape));
   }
   // Cycles per pixel read as radians fall short by 2π.

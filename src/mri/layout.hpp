@@ -11,6 +11,8 @@ Shape without_ones(Shape shape);
 
 /// As (coil, *samples) with the samples' axes of length 1 left out.
 View<const Complex64> match_samples(const View<const Complex64>& kspace, const Shape& samples);
+/// Likewise for Cartesian k-space of a known size.
+View<const Complex64> match_grid(const View<const Complex64>& kspace, const Shape& shape);
 /// As (coil, *shape). An array with no room for a coil axis is one coil.
 View<const Complex64> with_coil_axis(const View<const Complex64>& array, int least_axes);
 /// As (*samples, d), without axes of length 1 after d.

@@ -15,11 +15,8 @@ Shape after_coil_axis(const View<const Complex64>& view) {
 }
 
 /// The image's size that maps imply. Axes of length 1 may stand before the coils too.
-Shape shape_of_maps(const View<const Complex64>& maps, Index coils,
-                    const nufft::Trajectory<float>& trajectory) {
-  if (coils == 1)
-    return maps.rank() > trajectory.components() || maps.shape.front() == 1 ? after_coil_axis(maps)
-                                                                            : maps.shape;
+Shape shape_of_maps(const View<const Complex64>& maps, Index coils) {
+  if (coils == 1) return maps.shape.front() == 1 && maps.rank() > 1 ? after_coil_axis(maps) : maps.shape;
   const auto coil_axis = std::ranges::find_if(maps.shape, [](Index length) { return length != 1; });
   require(coil_axis != maps.shape.end() && *coil_axis == coils,
           "the maps have shape {}; expected the k-space's {} coils first", maps.shape, coils);
@@ -63,21 +60,25 @@ Problem::Problem(const Context& context, const Scan& scan,
     coils = kspace.shape[0];
     shape = scan.shape;
     if (shape.empty()) {
-      shape = given_maps && given_maps->rank() > 0 ? shape_of_maps(*given_maps, coils, *trajectory)
-                                                   : infer_shape(*trajectory);
+      shape =
+          given_maps && given_maps->rank() > 0 ? shape_of_maps(*given_maps, coils) : infer_shape(*trajectory);
     }
-    sampling = trajectory->pair_with(shape);
-    check_reach(*trajectory, shape);
+    // A plane may keep its axis of length 1 anywhere.
+    const bool planar = trajectory->components() == 3 && trajectory->survey().extent[2] == 0;
+    const Shape paired =
+        planar && shape.size() == 3 && without_ones(shape).size() == 2 ? without_ones(shape) : shape;
+    sampling = trajectory->pair_with(paired);
+    check_reach(*trajectory, paired);
   } else {
-    // Without a trajectory, only a size can tell one coil's volume from several coils' planes.
-    const bool one_coil = !scan.shape.empty() && without_ones(scan.shape) == without_ones(scan.kspace.shape);
-    kspace = with_coil_axis(scan.kspace, one_coil ? scan.kspace.rank() : 2);
+    shape = scan.shape.empty() ? after_coil_axis(with_coil_axis(scan.kspace, 2)) : scan.shape;
+    kspace = match_grid(scan.kspace, shape);
     coils = kspace.shape[0];
-    shape = scan.shape.empty() ? after_coil_axis(kspace) : scan.shape;
-    require(without_ones(shape) == without_ones(after_coil_axis(kspace)),
-            "the size is {}, but Cartesian k-space of shape {} gives an image of {}. Non-Cartesian data "
-            "needs its trajectory",
-            shape, scan.kspace.shape, after_coil_axis(kspace));
+    // Only a size can tell one coil's volume from several coils' planes.
+    require(!scan.shape.empty() || !given_maps || with_coil_axis(*given_maps, 2).shape[0] == coils,
+            "the k-space has shape {} and the maps {}, which disagree on the number of coils; expected "
+            "(coil, *size) for "
+            "both, or give the size (--size, or shape= in Python)",
+            scan.kspace.shape, given_maps ? given_maps->shape : Shape{});
   }
   image = nufft::image_extent(shape);
   nufft::require_convolvable(image);

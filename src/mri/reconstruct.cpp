@@ -12,9 +12,9 @@ namespace {
 
 // The defaults; docs/reconstruction.md gives the reasons.
 constexpr double default_lambda = 0.01;
-constexpr int default_iteration_cap = 50;
+constexpr int default_iteration_cap = 48;
 constexpr int iteration_cap_with_tolerance = 300;
-constexpr double default_step_tolerance = 2e-3;
+constexpr double default_step_tolerance = 3e-3;
 constexpr int most_iterations = 1'000'000;
 
 void check(const ReconstructionOptions& options) {
@@ -66,7 +66,7 @@ Index bytes_needed(const Context& context, const Problem& problem, const Reconst
 struct Sensitivities {
   const Cfloat* maps;
   Buffer<Cfloat> balance;
-  /// The mean of Σ|map|² where it is not zero.
+  /// `MapPower::typical`
   double power;
 };
 
@@ -85,10 +85,10 @@ Sensitivities weigh(const Context& context, const Problem& problem, const Cfloat
   require(power.pixels > 0, "{}",
           problem.maps ? "the maps are zero everywhere"
                        : "no coil maps could be estimated: the centre of k-space holds no consistent signal");
-  const double mean = power.mean / scale / scale;
-  require(mean > 1e-24 && mean < 1e24, "the maps have a norm of about {:.3g}; expected 1e-12 to 1e12",
-          std::sqrt(mean));
-  return {.maps = maps, .balance = balance, .power = mean};
+  const double typical = power.typical / scale / scale;
+  require(typical > 1e-24 && typical < 1e24, "the maps have a norm of about {:.3g}; expected 1e-12 to 1e12",
+          std::sqrt(typical));
+  return {.maps = maps, .balance = balance, .power = typical};
 }
 
 Buffer<Cfloat> grid(const Context& context, const Problem& problem, const CoilData& kspace,
@@ -139,11 +139,11 @@ Buffer<Cfloat> iterate(const Context& context, Problem& problem, const CoilData&
   }();
 
   const linalg::CgLimits limits = limits_of(options);
-  linalg::CgResult<float> solution = solver.solve(context, image.data(), limits);
+  linalg::CgResult<float> solution = solver.solve(context, image.data(), 1, limits);
   run(context, MultiplyCoils{.in = reinterpret_cast<const Cfloat*>(solution.x.data()),
                              .coils = 1,
                              .pixels = problem.pixels(),
-                             .scale = static_cast<float>(1 / scale),
+                             .scale = static_cast<float>(1 / (scale * coils.power)),
                              .out = image.data()});
   result.residuals = std::move(solution.residuals);
   result.converged = !options.tolerance || solution.stop == linalg::CgStop::converged;

@@ -7,15 +7,15 @@
 
 namespace lanewise::mri {
 
-/// (Σ conj(map) · T · map + λ) x = b for each of `images` images, where T convolves with a point-spread
-/// function.
+/// (Σ conj(map) · T · map + λ) x / map_power = b, where T convolves with a point-spread function. The
+/// division keeps the solver's squares in range whatever the scale of the maps.
 struct NormalEquations {
   Index pixels = 0;
-  Index images = 1;
+
   /// Null: one map of ones.
   const Cfloat* maps = nullptr;
   Index coils = 1;
-  /// The mean of Σ|map|², and each pixel's `BalanceMaps::balance`. Null with no maps.
+  /// The typical Σ|map|², and each pixel's `BalanceMaps::balance`. Null with no maps.
   double map_power = 1;
   const Cfloat* balance = nullptr;
   double lambda = 0;
@@ -27,8 +27,10 @@ class NormalSolver {
   NormalSolver(const Context& context, const nufft::PointSpread<float>& point_spread,
                const NormalEquations& equations, std::optional<double> density_floor);
 
-  /// Overwrites `b`. The solution is complex, as pairs of floats.
-  [[nodiscard]] linalg::CgResult<float> solve(const Context& context, Cfloat* b,
+  /// The left-hand side of one image.
+  void apply(const Context& context, const Cfloat* x, Cfloat* result) const;
+  /// For each of `images` images. Overwrites `b`. The solution is complex, as pairs of floats.
+  [[nodiscard]] linalg::CgResult<float> solve(const Context& context, Cfloat* b, Index images,
                                               linalg::CgLimits limits) const;
 
  private:

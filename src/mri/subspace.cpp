@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <numbers>
 
 #include "fft/volume_transform.hpp"
 
@@ -96,13 +97,18 @@ Matrix leading_factor(const Context& host, PatchGram& gram, double threshold) {
   for (Index row = 0; row < size; ++row) diagonal[row] = gram.window(row).squaredNorm();
   const float rounding = 1e-6F * diagonal.maxCoeff();
 
+  // A coil's rows nearly tie. Were rounding to choose among them, the maps would depend on the data's scale.
+  const Eigen::VectorXf preference = Eigen::VectorXf::NullaryExpr(size, [](Index row) {
+    return 1 + static_cast<float>(std::fmod(static_cast<double>(row) * std::numbers::phi, 1.0));
+  });
   Matrix factor(size, std::min(size, most_columns));
   Index rank = 0;
   float largest = 0;
   for (int small = 0; rank < factor.cols() && small < small_in_a_row; ++rank) {
     host.report("calibrating", rank, factor.cols());
     Index pivot = 0;
-    if (diagonal.maxCoeff(&pivot) <= rounding) break;
+    diagonal.cwiseProduct(preference).maxCoeff(&pivot);
+    if (diagonal[pivot] <= rounding) break;
     Vector column = gram.column(pivot);
     column.noalias() -= factor.leftCols(rank) * Vector(factor.row(pivot).head(rank).adjoint());
     factor.col(rank) = column / std::sqrt(diagonal[pivot]);

@@ -76,14 +76,15 @@ fft::ConvolutionShape PointSpread<T>::normal_shape(Target target, const Extent& 
 }
 
 template <class T>
-fft::LaggedKernel<T> PointSpread<T>::as_kernel(const std::array<int, 3>& shifts, bool tapered) const {
+fft::LaggedKernel<T> PointSpread<T>::as_kernel(const std::array<int, 3>& shifts, bool tapered,
+                                               double gain) const {
   const Extent strides{image_[1] * image_[2], image_[2], 1};
   const Extent second_blocks{0, volume(image_) * (lags_[2] == Lags::both ? 2 : 1), volume(image_)};
   const auto lag_at = [=, this](int axis, Index lag) -> fft::Lag {
     const Index length = image_[axis];
     const bool wraps = shifts[axis] == 1;
     if (std::abs(lag) >= length || (lag < 0 && (wraps || lags_[axis] == Lags::positive))) return {};
-    double weight = axis == 2 ? scale_ : 1;
+    double weight = axis == 2 ? gain * scale_ : 1;
     // The real part of the spectrum brings back the conjugate half.
     if (lags_[axis] == Lags::positive && lag > 0) weight *= 2;
     if (tapered && !wraps) weight *= 1 - (static_cast<double>(std::abs(lag)) / static_cast<double>(length));
@@ -100,9 +101,9 @@ std::array<bool, 3> PointSpread<T>::on_grid() const {
 }
 
 template <class T>
-fft::Convolution<T> PointSpread<T>::normal_operator(const Context& context) const {
+fft::Convolution<T> PointSpread<T>::normal_operator(const Context& context, double gain) const {
   const fft::ConvolutionShape shape = normal_shape(context.target(), image_, on_grid());
-  return {context, shape, as_kernel(shape.shifts, false)};
+  return {context, shape, as_kernel(shape.shifts, false, gain)};
 }
 
 template <class T>
@@ -111,14 +112,6 @@ fft::Convolution<T> PointSpread<T>::density_inverse(const Context& context, T fl
           {.image = image_, .shifts = {1, 1, 1}},
           as_kernel(normal_shape(context.target(), image_, on_grid()).shifts, true),
           {.floor = floor, .lambda = lambda}};
-}
-
-template <class T>
-Buffer<Complex<T>> PointSpread<T>::density(const Context& context) const {
-  Buffer<Complex<T>> result;
-  fft::for_each_spectrum<T>(context, as_kernel({2, 2, 2}, true), image_, {1, 1, 1},
-                            [&](int /*shift*/, const Buffer<Complex<T>>& spectrum) { result = spectrum; });
-  return result;
 }
 
 template class PointSpread<float>;

@@ -32,12 +32,10 @@ class PointSpread {
   /// Of samples on the grid: `mask` is 1 where there is one, centred at ⌊N/2⌋.
   PointSpread(const Context& context, const Complex<T>* mask, const Extent& image);
 
-  [[nodiscard]] fft::Convolution<T> normal_operator(const Context& context) const;
-  /// Divides each frequency by max(density, floor) + lambda.
+  [[nodiscard]] fft::Convolution<T> normal_operator(const Context& context, double gain = 1) const;
+  /// Divides each frequency by max(density, floor) + lambda. The densities, in samples per cell of k-space,
+  /// are the eigenvalues of the circulant matrix nearest the normal operator (T. Chan, 1988).
   [[nodiscard]] fft::Convolution<T> density_inverse(const Context& context, T floor, T lambda) const;
-  /// Samples per cell of k-space, in the real parts, on the image's grid with zero frequency first. These are
-  /// the eigenvalues of the circulant matrix nearest the normal operator (T. Chan, 1988).
-  [[nodiscard]] Buffer<Complex<T>> density(const Context& context) const;
 
  private:
   enum class Lags : std::uint8_t { periodic, positive, both };
@@ -45,7 +43,8 @@ class PointSpread {
 
   [[nodiscard]] std::array<bool, 3> on_grid() const;
   /// Along an axis of one shift it is a single period. The taper is the triangle 1 − |m| / N.
-  [[nodiscard]] fft::LaggedKernel<T> as_kernel(const std::array<int, 3>& shifts, bool tapered) const;
+  [[nodiscard]] fft::LaggedKernel<T> as_kernel(const std::array<int, 3>& shifts, bool tapered,
+                                               double gain = 1) const;
 
   Extent image_;
   std::array<Lags, 3> lags_;

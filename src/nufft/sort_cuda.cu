@@ -20,7 +20,7 @@ __device__ int take_place(int* counters, int tile) {
 template <class T>
 void sort_samples(const Context& context, const nufft::SortSamples<T>& job) {
   // Long enough to pay for clearing and adding a tile, short enough to share out the centre of k-space.
-  const int longest = job.tiling.taps[0] > 1 ? 1024 : 128;
+  const int longest = job.tiling.taps[0] > 1 ? 1024 : 320;
   const int tiles = job.tiling.count();
   const Index count = job.points.count;
   job.sorted->samples = {context, count};

@@ -250,7 +250,7 @@ void execute(const Context& context, const nufft::Interpolate<T>& job) {
     constexpr int g = decltype(group)::value;
     const Box<T, g> box(job.tiling);
     const LaunchShape shape{.blocks = dim3(job.batch_count, groups),
-                            .threads = job.tiling.taps[0] > 1 || g > 2 ? 256U : 128U,
+                            .threads = 256,
                             .shared_bytes = box.size() * sizeof(Complex<T>)};
     launch<interpolate_kernel<T, decltype(width)::value, g>>(context, shape, from_member(job, first), box);
   });

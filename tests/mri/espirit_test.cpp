@@ -84,6 +84,41 @@ TEST_P(Espirit, ReadsSeparateCalibrationLines) {
             0.998);
 }
 
+TEST_P(Espirit, KeepsToTheCentreOfASparseSpiral) {
+  const Shape shape{96, 96};
+  const mri::Simulation truth = mri::simulate({.shape = shape, .sampling = mri::Sampling::cartesian});
+  for (const float spacing : {1.1F, 1.3F, 1.5F}) {
+    const auto length = static_cast<Index>(96 / spacing);
+    Array<float> trajectory =
+        mri::simulate({.shape = {length, length}, .sampling = mri::Sampling::spiral, .coils = 1, .shots = 8})
+            .trajectory;
+    for (Index i = 0; i < trajectory.size(); ++i) trajectory.data()[i] *= spacing;
+    const mri::Sense sense(trajectory, truth.maps);
+    Array<Complex64> kspace(sense.kspace_shape());
+    sense.forward(truth.image, kspace);
+    const auto result =
+        mri::reconstruct({.kspace = kspace, .trajectory = trajectory, .shape = shape}, {}, execution());
+    EXPECT_LT(relative_error(magnitude(result.image), magnitude(truth.image)), 0.12) << spacing;
+  }
+}
+
+TEST_P(Espirit, TakesPartialFourierButNoHoleAtTheCentre) {
+  mri::Simulation truth = mri::simulate({.shape = {64, 64}, .sampling = mri::Sampling::cartesian});
+  const auto clear = [&](Index first, Index count) {
+    for (Index coil = 0; coil < 8; ++coil)
+      std::fill_n(truth.kspace.data() + (coil * 64 * 64) + first, count, 0);
+  };
+  clear(0, Index{30} * 64);
+  const auto given = mri::reconstruct({.kspace = truth.kspace}, {.maps = truth.maps}, execution());
+  const auto estimated = mri::reconstruct({.kspace = truth.kspace}, {}, execution());
+  const Exact expected = magnitude(truth.image);
+  EXPECT_LT(relative_error(magnitude(estimated.image), expected),
+            1.2 * relative_error(magnitude(given.image), expected));
+  clear((33 * 64) + 31, 1);
+  EXPECT_THAT([&] { mri::estimate_maps({.kspace = truth.kspace}, {}, execution()); },
+              refuses_with("coil maps cannot be estimated"));
+}
+
 TEST_P(Espirit, RefusesASpiralWithNoDenseCentre) {
   const mri::Simulation truth = mri::simulate({.shape = {64, 64}, .sampling = mri::Sampling::spiral});
   const auto every_fourth = [](auto view, int axis) {

@@ -53,6 +53,38 @@ TEST(Layout, RefusesShapesThatDoNotMatch) {
               refuses_with("needs its trajectory"));
 }
 
+TEST(Layout, NeverTakesCoilsForSlices) {
+  const mri::Simulation scan =
+      mri::simulate({.shape = {16, 16}, .sampling = mri::Sampling::cartesian, .coils = 3});
+  const View<const Complex64> padded(scan.kspace.data(), {1, 3, 16, 16});
+  EXPECT_THAT([&] { mri::reconstruct({.kspace = padded}, {.maps = scan.maps}); },
+              refuses_with("disagree on the number of coils"));
+  EXPECT_EQ(exact(gridded({.kspace = padded, .shape = {16, 16}})), exact(gridded({.kspace = scan.kspace})));
+  EXPECT_EQ(gridded({.kspace = scan.kspace, .shape = {3, 16, 16}}).shape(), (Shape{3, 16, 16}));
+}
+
+TEST(Layout, TakesMapsWithAxesOfOne) {
+  const mri::Simulation scan = mri::simulate({.shape = {16, 16}, .coils = 1});
+  const auto with_maps = [&](const Shape& shape) {
+    const View<const Complex64> maps(scan.maps.data(), shape);
+    return exact(
+        mri::reconstruct({.kspace = scan.kspace, .trajectory = scan.trajectory}, {.maps = maps}).image);
+  };
+  for (const Shape& shape : {Shape{16, 16}, Shape{16, 16, 1}, Shape{1, 1, 16, 16}})
+    EXPECT_EQ(with_maps(shape), with_maps({1, 16, 16}));
+}
+
+TEST(Layout, RefusesATrajectoryInTheWrongLengthUnit) {
+  const mri::Simulation scan = mri::simulate({.shape = {32, 32}, .coils = 1});
+  const Array<float> per_millimetre = times(scan.trajectory, 0.004);
+  const mri::Scan given{.kspace = scan.kspace,
+                        .trajectory = per_millimetre,
+                        .units = TrajectoryUnits::per_metre,
+                        .field_of_view = {0.25},
+                        .shape = {32, 32}};
+  EXPECT_THAT([&] { gridded(given); }, refuses_with("--traj-units"));
+}
+
 TEST(Layout, RefusesWrongUnitsAndTakesRightOnes) {
   const Shape shape{32, 32};
   const mri::Simulation scan = mri::simulate({.shape = shape, .coils = 2});

@@ -111,7 +111,7 @@ TEST_P(Reconstruct, ScalesWithTheDataAndTheMaps) {
   const RandomScan data({20, 16}, 3, 500);
   for (const mri::Method method : {mri::Method::cg, mri::Method::gridding}) {
     const auto plain = mri::reconstruct(data.scan(), {.method = method, .maps = data.maps}, execution());
-    for (const double factor : {1e-12, 1e12}) {
+    for (const double factor : {1e-22, 1e-12, 1e12, 1e22}) {
       const Array<Complex64> kspace = scaled(data.kspace, {0, factor});
       const Array<Complex64> maps = scaled(data.maps, std::sqrt(factor));
       const auto result = mri::reconstruct({.kspace = kspace, .trajectory = data.trajectory},
@@ -119,6 +119,14 @@ TEST_P(Reconstruct, ScalesWithTheDataAndTheMaps) {
       EXPECT_LT(relative_error(result.image, exact(scaled(plain.image, {0, std::sqrt(factor)}))), 1e-4);
     }
   }
+}
+
+TEST_P(Reconstruct, ABrightEdgeOfTheMapsDoesNotRaiseLambda) {
+  RandomScan data({32, 32}, 2, 400);
+  const auto lambda = [&] { return mri::reconstruct(data.scan(), {.maps = data.maps}, execution()).lambda; };
+  const double before = lambda();
+  for (Index i = 0; i < 32; ++i) data.maps.data()[i] *= 300;
+  EXPECT_LT(lambda(), 3 * before);
 }
 
 TEST_P(Reconstruct, GivesZeroForNoSignal) {
