@@ -99,7 +99,7 @@ Device choose_device(const Execution& execution, std::initializer_list<Device> i
   }
   try {
     const Context probe(execution, Device::cuda());
-    return gpu::available_bytes() >= bytes ? Device::cuda() : Device::cpu();
+    return gpu::has_kernels() && gpu::available_bytes() >= bytes ? Device::cuda() : Device::cpu();
   } catch (const DeviceError&) {
     return Device::cpu();  // full, or held by another process
   }

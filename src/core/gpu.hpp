@@ -20,6 +20,8 @@ bool started();
 int select(int device);
 void restore(int device) noexcept;
 
+/// Whether this build has code for the current device.
+bool has_kernels();
 /// What can still be allocated on the current device.
 Index available_bytes();
 /// Null if memory is short.

@@ -17,6 +17,7 @@ DeviceInfo describe(int /*device*/) { refuse(); }
 bool started() { return false; }
 int select(int /*device*/) { refuse(); }
 void restore(int /*device*/) noexcept {}
+bool has_kernels() { return false; }
 Index available_bytes() { refuse(); }
 void* allocate(Index /*bytes*/, void* /*stream*/) { refuse(); }
 void free_after(void* /*memory*/, void* /*stream*/) noexcept {}

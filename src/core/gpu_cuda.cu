@@ -57,6 +57,8 @@ cudaMemPool_t current_pool() {
   return pools().by_device[device] = pool;
 }
 
+__global__ void nothing() {}
+
 cudaStream_t as_stream(void* stream) {
   return static_cast<cudaStream_t>(stream);
 }
@@ -89,12 +91,23 @@ bool started() {
 int select(int device) {
   int previous = 0;
   check(cudaGetDevice(&previous));
-  check(cudaSetDevice(device));
+  // Setting it takes a tenth as long as a small transform, and is needed only once to bind a thread to its
+  // device.
+  thread_local int bound = -1;
+  if (previous != device || bound != device) check(cudaSetDevice(device));
+  bound = device;
   return previous;
 }
 
 void restore(int device) noexcept {
   cudaSetDevice(device);
+}
+
+bool has_kernels() {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, nothing);
+  cudaGetLastError();
+  return status == cudaSuccess;
 }
 
 Index available_bytes() {

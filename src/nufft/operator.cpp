@@ -15,7 +15,14 @@ Plan<T> checked_plan(const Context& context, const Sampling<T>& sampling, double
   constexpr double least = single ? 1e-6 : 1e-13;
   require(tolerance >= least && tolerance < 1, "the tolerance is {}; expected {} to 1 in {} precision",
           tolerance, least, single ? "single" : "double");
-  const PlanOptions options{.tolerance = tolerance};
+  PlanOptions options{.tolerance = tolerance};
+  if (!context.on_gpu()) {
+    // No more than a twice-oversampled grid for each thread, unless the job is small anyway.
+    constexpr Index small_bytes = 32'000'000;
+    Index grid_bytes = sizeof(Complex<T>);
+    for (const Index length : sampling.image) grid_bytes *= length > 1 ? 2 * length : 1;
+    options.grid_bytes = std::clamp(context.threads() * grid_bytes, small_bytes, options.grid_bytes);
+  }
   require_memory(context,
                  Plan<T>::bytes_needed(context.on_gpu(), sampling.image, sampling.points.count, options, 1),
                  "the transform");
