@@ -64,11 +64,9 @@ __global__ void __launch_bounds__(Lines::threads, Lines::resident)
           ((first_coil + block.coil(line)) * step.rows) + min(block.row<Lines>(line), step.rows - 1);
       return step.in + (in_row * butterflies * Lines::last);
     };
-    // Everything that the row needs is asked for at once: a small image has no other work to hide a wait
-    // behind.
+    // What the last steps need is asked for first: a small image has no other work to hide a wait behind.
     const Complex<T>* so_far = (first_coil == 0 ? step.so_far : step.out) + (row * step.length);
     const T weight = first_coil == 0 ? step.weight : T{1};
-    Lines::prefetch_line(row_of(Lines::line()), butterflies * Lines::last);
     if (coil == 0 && weight != 0) Lines::prefetch_line(so_far, step.length);
     typename Lines::Points map;
     if (step.maps != nullptr) {
