@@ -24,6 +24,24 @@ inline constexpr int lane_count = vector_bytes(Target::LANEWISE_TARGET) / sizeof
 static_assert(hn::MaxLanes(Tag<float>{}) == lane_count<float>);
 static_assert(HWY_STATIC_TARGET != HWY_SSSE3 && HWY_STATIC_TARGET != HWY_EMU128);
 
+/// A truth value for each lane. Both sides of && and || are always evaluated.
+template <class T>
+struct Mask {
+  hn::Mask<Tag<T>> raw;
+
+  Mask() = default;
+  LANEWISE_INLINE Mask(hn::Mask<Tag<T>> mask) : raw(mask) {}
+  LANEWISE_INLINE explicit Mask(bool value) : raw(hn::FirstN(Tag<T>{}, value ? lane_count<T> : 0)) {}
+
+  LANEWISE_INLINE friend Mask operator&&(Mask a, Mask b) { return hn::And(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask operator||(Mask a, Mask b) { return hn::Or(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask operator!=(Mask a, Mask b) { return hn::Xor(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask operator!(Mask a) { return hn::Not(a.raw); }
+  LANEWISE_INLINE friend bool all(Mask a) { return hn::AllTrue(Tag<T>{}, a.raw); }
+  LANEWISE_INLINE friend bool any(Mask a) { return !hn::AllFalse(Tag<T>{}, a.raw); }
+  LANEWISE_INLINE friend int count_true(Mask a) { return static_cast<int>(hn::CountTrue(Tag<T>{}, a.raw)); }
+};
+
 template <class T>
 struct Lane {
   hn::Vec<Tag<T>> raw;
@@ -38,35 +56,49 @@ struct Lane {
   LANEWISE_INLINE friend Lane operator/(Lane a, Lane b) { return hn::Div(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane operator-(Lane a) { return hn::Neg(a.raw); }
   LANEWISE_INLINE friend void operator+=(Lane& a, Lane b) { a = a + b; }
-  LANEWISE_INLINE friend auto operator<(Lane a, Lane b) { return hn::Lt(a.raw, b.raw); }
-  LANEWISE_INLINE friend auto operator<=(Lane a, Lane b) { return hn::Le(a.raw, b.raw); }
-  LANEWISE_INLINE friend auto operator>(Lane a, Lane b) { return hn::Gt(a.raw, b.raw); }
-  LANEWISE_INLINE friend auto operator>=(Lane a, Lane b) { return hn::Ge(a.raw, b.raw); }
+  LANEWISE_INLINE friend void operator-=(Lane& a, Lane b) { a = a - b; }
+  LANEWISE_INLINE friend void operator*=(Lane& a, Lane b) { a = a * b; }
+  LANEWISE_INLINE friend Mask<T> operator==(Lane a, Lane b) { return hn::Eq(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask<T> operator!=(Lane a, Lane b) { return !(a == b); }
+  LANEWISE_INLINE friend Mask<T> operator<(Lane a, Lane b) { return hn::Lt(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask<T> operator<=(Lane a, Lane b) { return hn::Le(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask<T> operator>(Lane a, Lane b) { return hn::Gt(a.raw, b.raw); }
+  LANEWISE_INLINE friend Mask<T> operator>=(Lane a, Lane b) { return hn::Ge(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane min(Lane a, Lane b) { return hn::Min(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane max(Lane a, Lane b) { return hn::Max(a.raw, b.raw); }
   LANEWISE_INLINE friend Lane abs(Lane a) { return hn::Abs(a.raw); }
   LANEWISE_INLINE friend Lane sqrt(Lane a) { return hn::Sqrt(a.raw); }
+  LANEWISE_INLINE friend Lane copysign(Lane a, Lane sign) { return hn::CopySign(a.raw, sign.raw); }
+  /// a·b + c, rounded once on every target but SSE4.
+  LANEWISE_INLINE friend Lane fma(Lane a, Lane b, Lane c) { return hn::MulAdd(a.raw, b.raw, c.raw); }
   LANEWISE_INLINE friend Lane round_even(Lane a) { return hn::Round(a.raw); }
   LANEWISE_INLINE friend T sum_lanes(Lane a) { return hn::GetLane(hn::SumOfLanes(Tag<T>{}, a.raw)); }
   LANEWISE_INLINE friend T max_lanes(Lane a) { return hn::GetLane(hn::MaxOfLanes(Tag<T>{}, a.raw)); }
 };
 
 using std::abs;
+using std::copysign;
 using std::max;
 using std::min;
 using std::sqrt;
 
 template <class T>
-LANEWISE_INLINE Lane<T> select(hn::Mask<Tag<T>> mask, Lane<T> yes, Lane<T> no) {
-  return hn::IfThenElse(mask, yes.raw, no.raw);
+LANEWISE_INLINE Lane<T> select(Mask<T> mask, std::type_identity_t<Lane<T>> yes,
+                               std::type_identity_t<Lane<T>> no) {
+  return hn::IfThenElse(mask.raw, yes.raw, no.raw);
 }
 
-LANEWISE_INLINE bool all(hn::Mask<Tag<float>> mask) {
-  return hn::AllTrue(Tag<float>{}, mask);
+/// True in the first `active` lanes.
+template <class T>
+LANEWISE_INLINE Mask<T> first_lanes(int active) {
+  return hn::FirstN(Tag<T>{}, active);
 }
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
 
 /// Lanes past `active` are zero, and their memory is not touched.
-template <std::floating_point T>
+template <Arithmetic T>
 LANEWISE_INLINE Lane<T> load(const T* from, Index active = lane_count<T>) {
   if (active >= lane_count<T>) [[likely]] {
     return hn::LoadU(Tag<T>{}, from);
@@ -82,13 +114,14 @@ LANEWISE_INLINE Lane<T> load(const T* from, Index active = lane_count<T>) {
 }
 
 /// Touches no memory past `active`.
-template <std::floating_point T>
+template <Arithmetic T>
 LANEWISE_INLINE void store(T* to, Lane<T> value, Index active = lane_count<T>) {
   if (active >= lane_count<T>) [[likely]] {
     hn::StoreU(value.raw, Tag<T>{}, to);
   } else if (active > 0) {
-    // On NEON, Highway's blended store writes the other lanes back.
-    if constexpr (Target::LANEWISE_TARGET == Target::neon) {
+    // Where there is no instruction for it, Highway's blended store may write the other lanes back.
+    if constexpr (Target::LANEWISE_TARGET == Target::neon ||
+                  (sizeof(T) < 4 && Target::LANEWISE_TARGET != Target::avx512)) {
       std::memcpy(to, &value, active * sizeof(T));
     } else {
       hn::BlendedStore(value.raw, hn::FirstN(Tag<T>{}, active), Tag<T>{}, to);

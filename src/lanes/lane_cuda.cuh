@@ -8,6 +8,7 @@ namespace lanewise::cuda {
 
 template <class T>
 using Lane = T;
+template <class T>
 using Mask = bool;
 template <class T>
 inline constexpr int lane_count = 1;
@@ -23,12 +24,25 @@ LANEWISE_INLINE void store(T* to, const T& value, int /*active*/ = 1) {
 }
 
 template <class T>
-LANEWISE_INLINE T select(Mask mask, T yes, T no) {
+LANEWISE_INLINE T select(bool mask, T yes, T no) {
   return mask ? yes : no;
 }
 
-LANEWISE_INLINE bool all(Mask mask) {
+LANEWISE_INLINE bool all(bool mask) {
   return mask;
+}
+
+LANEWISE_INLINE bool any(bool mask) {
+  return mask;
+}
+
+LANEWISE_INLINE int count_true(bool mask) {
+  return mask ? 1 : 0;
+}
+
+template <class T>
+LANEWISE_INLINE bool first_lanes(int active) {
+  return active > 0;
 }
 
 template <class T>
@@ -49,6 +63,8 @@ LANEWISE_INLINE T round_even(T value) {
 using ::max;
 using ::min;
 using std::abs;
+using std::copysign;
+using std::fma;
 using std::sqrt;
 
 }  // namespace lanewise::cuda
