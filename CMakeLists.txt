@@ -13,6 +13,7 @@ include(Dependencies)
 include(LaneTargets)
 
 add_subdirectory(src)
+include(LanesInterface)
 if(LANEWISE_FILES)
   add_subdirectory(cli)
 endif()

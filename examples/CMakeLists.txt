@@ -10,3 +10,11 @@ endif()
 
 add_executable(lanewise_ladder ladder/main.cpp)
 target_link_libraries(lanewise_ladder PRIVATE ladder_rungs)
+
+add_executable(lanewise_own_kernel own_kernel.cpp)
+target_link_libraries(lanewise_own_kernel PRIVATE lanewise::lanes)
+if(LANEWISE_WITH_CUDA)
+  file(CONFIGURE OUTPUT own_kernel.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/own_kernel.cpp\"\n")
+  add_executable(lanewise_own_kernel_cuda ${CMAKE_CURRENT_BINARY_DIR}/own_kernel.cu)
+  target_link_libraries(lanewise_own_kernel_cuda PRIVATE lanewise::lanes)
+endif()

@@ -29,3 +29,15 @@ def test_every_rung_of_the_ladder_finds_the_sum():
     assert "no GPU rungs" in output or {"constant memory", "hardware sine"} <= dict(rungs).keys()
     for name, error in rungs:
         assert float(error) < (1e-6 if name == "factoring" else 2e-5), name
+
+
+@pytest.mark.parametrize("name", ["lanewise_own_kernel", "lanewise_own_kernel_cuda"])
+def test_a_users_own_kernel_runs_on_lanes(name):
+    program = LADDER.with_name(name)
+    if not program.exists():
+        pytest.skip("built without CUDA")
+    done = subprocess.run([program], capture_output=True, text=True, check=False)
+    if "cuda:0 is not available" in done.stderr:
+        pytest.skip("no GPU")
+    assert done.returncode == 0, done.stderr
+    assert "area is 1.51" in done.stdout
