@@ -17,9 +17,10 @@ endif()
 install(TARGETS lanewise EXPORT lanewise
   LIBRARY DESTINATION ${library_folder} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET lanewise_cli)
-  set_target_properties(lanewise lanewise_ismrmrd PROPERTIES INSTALL_RPATH $ORIGIN)
+  get_property(modules GLOBAL PROPERTY LANEWISE_MODULES)
+  set_target_properties(lanewise ${modules} PROPERTIES INSTALL_RPATH $ORIGIN)
   set_target_properties(lanewise_cli PROPERTIES INSTALL_RPATH "${command_rpath}")
-  install(TARGETS lanewise_ismrmrd LIBRARY DESTINATION ${library_folder})
+  install(TARGETS ${modules} LIBRARY DESTINATION ${library_folder})
   install(TARGETS lanewise_cli RUNTIME DESTINATION ${command_folder})
 endif()
 

@@ -35,9 +35,20 @@ target_include_directories(lanewise_plain SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(lanewise_plain PRIVATE PNG::PNG ZLIB::ZLIB)
 target_link_libraries(lanewise PRIVATE PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-# Loaded on first use, from the folder of liblanewise.so, so that nothing else waits for HDF5 to load.
-add_library(lanewise_ismrmrd MODULE io/ismrmrd/hdf5_file.cpp io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
+# A module is loaded on first use, from the folder of liblanewise.so, so that nothing else waits for its
+# libraries to load.
+function(lanewise_add_module name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE lanewise_internal)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  add_dependencies(lanewise ${name})
+  set_property(GLOBAL APPEND PROPERTY LANEWISE_MODULES ${name})
+endfunction()
+
+add_library(lanewise_hdf5 OBJECT io/hdf5/hdf5_file.cpp)
+target_link_libraries(lanewise_hdf5 PUBLIC lanewise_internal HDF5::HDF5)
+set_target_properties(lanewise_hdf5 PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+lanewise_add_module(lanewise_ismrmrd io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
 target_include_directories(lanewise_ismrmrd SYSTEM PRIVATE ${ISMRMRD_INCLUDE_DIR})
-target_link_libraries(lanewise_ismrmrd PRIVATE lanewise_internal HDF5::HDF5 pugixml::pugixml)
-set_target_properties(lanewise_ismrmrd PROPERTIES CXX_VISIBILITY_PRESET hidden)
-add_dependencies(lanewise lanewise_ismrmrd)
+target_link_libraries(lanewise_ismrmrd PRIVATE lanewise_hdf5 pugixml::pugixml)

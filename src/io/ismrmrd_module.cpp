@@ -1,9 +1,8 @@
 #include <dlfcn.h>
 
-#include <mutex>
-
 #include "core/memory.hpp"
 #include "core/require.hpp"
+#include "io/hdf5_lock.hpp"
 #include "io/ismrmrd.hpp"
 
 namespace lanewise::io::ismrmrd {
@@ -26,9 +25,7 @@ Contents read_contents(const Path& path) {
   const Execution execution;
   require_memory(Context(execution, Device::cpu()), InputFile(path).size(), "reading " + path.string());
   static const EntryPoint read = load_module();
-  // Not every build of HDF5 is thread-safe.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  const auto lock = lock_hdf5();
   Contents contents;
   contents.path = path;
   read(contents);

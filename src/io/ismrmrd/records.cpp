@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "io/ismrmrd/hdf5_file.hpp"
+#include "io/hdf5/hdf5_file.hpp"
 #include "io/ismrmrd/header.hpp"
 
 namespace lanewise::io::ismrmrd {
 namespace {
 
+using hdf5::Handle;
+using hdf5::Hdf5File;
 using Head = ISMRMRD::ISMRMRD_AcquisitionHeader;
 using Counters = ISMRMRD::ISMRMRD_EncodingCounters;
 using Flag = ISMRMRD::ISMRMRD_AcquisitionFlags;

@@ -1,19 +1,9 @@
-#include "io/ismrmrd/hdf5_file.hpp"
+#include "io/hdf5/hdf5_file.hpp"
 
 #include "core/require.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::hdf5 {
 namespace {
-
-std::string innermost_error() {
-  std::string reason = "unknown error";
-  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
-    return 0;
-  };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
-  return reason;
-}
 
 void* allocate_from(std::size_t bytes, void* arena) noexcept {
   try {
@@ -24,6 +14,16 @@ void* allocate_from(std::size_t bytes, void* arena) noexcept {
 }
 
 }  // namespace
+
+std::string innermost_error() {
+  std::string reason = "unknown error";
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
+  return reason;
+}
 
 Hdf5File::Hdf5File(Path path) : path_(std::move(path)), file_(open()) {}
 
@@ -82,4 +82,4 @@ std::string Hdf5File::read_string(const std::string& dataset) const {
   return text == nullptr ? "" : text;
 }
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::hdf5

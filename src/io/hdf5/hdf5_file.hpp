@@ -9,7 +9,7 @@
 
 #include "lanewise/io.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::hdf5 {
 
 /// An HDF5 object of any kind, closed with its scope.
 class Handle {
@@ -47,6 +47,9 @@ class Silence {
   void* data_ = nullptr;
 };
 
+/// Why the last call of HDF5 failed.
+std::string innermost_error();
+
 /// Open read-only and without a lock, so that it may lie on read-only storage.
 class Hdf5File {
  public:
@@ -60,14 +63,17 @@ class Hdf5File {
   void read(const std::string& dataset, hid_t type, void* to, std::pmr::memory_resource& arena) const;
   [[nodiscard]] std::string read_string(const std::string& dataset) const;
 
- private:
-  [[nodiscard]] hid_t open() const;
+  /// For HDF5's own functions.
+  [[nodiscard]] hid_t id() const { return file_; }
   /// Passes on what an HDF5 call returned, or throws with HDF5's reason.
   hid_t check(hid_t result, std::string_view name) const;
+
+ private:
+  [[nodiscard]] hid_t open() const;
 
   Silence silence_;
   Path path_;
   Handle file_;
 };
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::hdf5
