@@ -159,6 +159,12 @@ Buffer<Cfloat> iterate(const Context& context, Problem& problem, const CoilData&
 Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& options,
                            const Execution& execution) {
   check(options);
+  require(scan.frames == 1 && !scan.noise && options.espirit.sets == 1 &&
+              options.regulariser == Regulariser::l2 && !options.auto_lambda && !options.reference &&
+              options.time_regulariser == TimeRegulariser::none && !options.time_lambda && !options.basis &&
+              !options.field_map && !options.segments && options.virtual_coils.value_or(0) == 0 &&
+              !options.correct_delays && !options.max_memory,
+          "this build reconstructs only one frame with an l2 prior, one set of maps and no corrections");
   const bool iterates = options.method == Method::cg;
   constexpr double set_up_passes = 8;
   // The exact sum costs about a pass for every 50 samples, each of which has up to 3 components.
@@ -172,7 +178,7 @@ Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& option
   const CoilData kspace(context, problem.kspace, "the k-space");
 
   Reconstruction result;
-  result.coils = problem.coils;
+  result.coils = result.virtual_coils = problem.coils;
   result.device = context.device();
   CoilData given_maps;
   Buffer<Cfloat> estimated_maps;
