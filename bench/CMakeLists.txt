@@ -20,3 +20,7 @@ endif()
 
 add_executable(lanewise_bench_exact_sum exact_sum.cpp)
 target_link_libraries(lanewise_bench_exact_sum PRIVATE ladder_rungs)
+
+add_executable(lanewise_bench_roots EXCLUDE_FROM_ALL roots.cpp)
+target_link_libraries(lanewise_bench_roots PRIVATE lanewise::lanes)
+target_compile_options(lanewise_bench_roots PRIVATE -march=native)

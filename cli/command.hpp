@@ -46,6 +46,7 @@ Command simulate_command();
 Command fft_command();
 Command convolve_command();
 Command nufft_command();
+Command root_command();
 Command info_command();
 Command convert_command();
 Command devices_command();

@@ -24,6 +24,7 @@ void add_option(CLI::App& app, const Option& option, std::string& current) {
   };
   CLI::Option* const added = app.add_option(option.names, read, option.help)->type_name(option.value);
   added->required(option.count == Count::required || option.count == Count::at_least_one);
+  if (option.value == "A B") added->type_size(2);
   if (option.count == Count::any || option.count == Count::at_least_one) added->take_all();
 }
 
@@ -40,6 +41,19 @@ void add_commands(CLI::App& app, const std::vector<Command>& commands, std::stri
   app.footer("Run 'lanewise COMMAND --help' for a command's options and examples.");
 }
 
+/// Last first, as CLI11 takes them. A space keeps the expression of `root '-x + 1'` from being read as
+/// options.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (words.size() > 1 && words[0] == "root") {
+    std::string& word = words[1];
+    const bool is_option = word.starts_with("--") || (word.find_first_of("^*(+ ") == std::string::npos &&
+                                                      word.find_first_of("oqh") == 1);
+    if (word.starts_with('-') && !is_option) word.insert(0, " ");
+  }
+  return {words.rbegin(), words.rend()};
+}
+
 }  // namespace
 }  // namespace lanewise::cli
 
@@ -50,12 +64,12 @@ int main(int argc, char** argv) {
   std::string current_option;
   bool running = false;
   try {
-    const std::vector commands{recon_command(), maps_command(),     simulate_command(),
-                               fft_command(),   convolve_command(), nufft_command(),
-                               info_command(),  convert_command(),  devices_command()};
+    const std::vector commands{recon_command(),    maps_command(),   simulate_command(), fft_command(),
+                               convolve_command(), nufft_command(),  root_command(),     info_command(),
+                               convert_command(),  devices_command()};
     app = std::make_unique<CLI::App>("", "lanewise");
     add_commands(*app, commands, current_option);
-    app->parse(argc, argv);
+    app->parse(arguments_of(argc, argv));
     for (const Command& command : commands) {
       if (!app->got_subcommand(command.name)) continue;
       if (command.check) command.check();

@@ -1,10 +1,11 @@
-// A kernel of your own, written once over lanes: the area of the Mandelbrot set. As C++ it runs on SIMD
-// vectors and threads, and under nvcc on the GPU.
+// Code of your own, written once over lanes: a kernel for the area of the Mandelbrot set, and a function for
+// the root finder. As C++ it runs on SIMD vectors and threads, and under nvcc on the GPU.
 #include <cstdio>
 #include <exception>
 #include <numeric>
 
 #include "lanewise/lanes.hpp"
+#include "lanewise/roots_lanes.hpp"
 
 namespace {
 
@@ -41,10 +42,28 @@ double mandelbrot_area(Index side) {
   return std::accumulate(inside.begin(), inside.end(), 0.0) * cell * cell;
 }
 
+struct Kepler {
+  template <class V>
+  LANEWISE_INLINE V operator()(V anomaly, V eccentricity, V mean_anomaly) const {
+    return anomaly - (eccentricity * sin(anomaly)) - mean_anomaly;
+  }
+};
+
+void print_roots() {
+  const std::vector<double> eccentricities{0.1, 0.5, 0.9};
+  const Roots<double> roots = lanes::find_root<double, 2>(Kepler{}, 0.0, 3.0, {eccentricities, 1.0});
+  for (Index i = 0; i < roots.x.size(); ++i) {
+    std::printf("e = %.1f: the eccentric anomaly is %.12f\n", eccentricities[i], roots.x.data()[i]);
+  }
+  const auto leftmost = lanes::multisect([] LANEWISE_HD(Lane<double> x) { return (x * x) - 0.5; }, 0, 1);
+  std::printf("the square root of a half is %.15f\n", leftmost.roots.at(0));
+}
+
 }  // namespace
 
 int main() try {
   std::printf("%d lanes: the Mandelbrot set's area is %.2f\n", lane_count<float>, mandelbrot_area(501));
+  print_roots();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -13,6 +13,7 @@ if(NOT LANEWISE_FILES)
   list(FILTER sources EXCLUDE REGEX "^io/")
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
+include(SolverText)
 lanewise_compile_for_targets(objects ${sources})
 
 add_library(lanewise SHARED ${objects})

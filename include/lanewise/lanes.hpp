@@ -18,6 +18,7 @@
 
 #include <initializer_list>
 
+#include "lanes/elementary.hpp"
 #include "lanes/launch.hpp"
 #include "lanes/staging.hpp"
 #include "lanewise/array.hpp"

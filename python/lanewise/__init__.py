@@ -5,17 +5,23 @@ from ._core import DeviceError, FileError
 from ._devices import DeviceInfo, devices, release_cached_memory
 from ._nudft import Nudft
 from ._operators import Nufft
+from ._roots import AllRoots, Roots, RootStatus, find_all_roots, find_root
 
 __version__: str = _core.version
 
 __all__ = [
+    "AllRoots",
     "DeviceError",
     "DeviceInfo",
     "FileError",
     "Nudft",
     "Nufft",
+    "RootStatus",
+    "Roots",
     "devices",
     "fft",
+    "find_all_roots",
+    "find_root",
     "io",
     "mri",
     "release_cached_memory",

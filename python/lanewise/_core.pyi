@@ -32,6 +32,54 @@ def allocate_float64(shape: Sequence[int], device: int, /) -> Exporter: ...
 def view_of(exporter: Exporter, /) -> View: ...
 def synchronize(device: int, stream: int, /) -> None: ...
 
+# xtol, rtol, ftol, iterations
+_Tolerances: TypeAlias = tuple[float, float, float, int]
+# x, status, evaluations, utilisation
+_Roots: TypeAlias = tuple[Exporter, Exporter, Exporter, float]
+# roots, poles, status, saw NaN, evaluations
+_SignChanges: TypeAlias = tuple[Exporter, Exporter, int, bool, int]
+
+class Expression:
+    def __init__(self, text: str, variable: str, /) -> None: ...
+
+@type_check_only
+class _RootSearch:
+    def __init__(
+        self, a: View, b: View, shape: Sequence[int], tolerances: _Tolerances, execution: Execution, /
+    ) -> None: ...
+    def points(self, x: View, execution: Execution, /) -> None: ...
+    def advance(self, values: View, execution: Execution, /) -> bool: ...
+    def result(self, where: int, execution: Execution, /) -> _Roots: ...
+    @staticmethod
+    def solve(
+        f: Expression,
+        a: View,
+        b: View,
+        names: Sequence[str],
+        values: Sequence[View],
+        tolerances: _Tolerances,
+        execution: Execution,
+        /,
+    ) -> _Roots: ...
+
+class RootSearch_float32(_RootSearch): ...
+class RootSearch_float64(_RootSearch): ...
+
+def multisect_expression(
+    f: Expression,
+    a: float,
+    b: float,
+    names: Sequence[str],
+    values: Sequence[View],
+    pieces: int,
+    all: bool,
+    execution: Execution,
+    /,
+) -> _SignChanges: ...
+def multisect_callable(
+    f: Callable[[Exporter], Any], a: float, b: float, pieces: int, all: bool, execution: Execution, /
+) -> _SignChanges: ...
+
 @type_check_only
 class _Operator:
     def forward(self, image: View, samples: View, execution: Execution, /) -> None: ...

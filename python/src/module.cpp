@@ -72,6 +72,7 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_fft(module);
   lanewise::python::bind_nudft(module);
   lanewise::python::bind_convolve(module);
+  lanewise::python::bind_roots(module);
   lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
 }

@@ -1,5 +1,6 @@
 """Runs the tutorials, which check their own claims, and the ladder."""
 
+import math
 import os
 import re
 import subprocess
@@ -41,3 +42,8 @@ def test_a_users_own_kernel_runs_on_lanes(name):
         pytest.skip("no GPU")
     assert done.returncode == 0, done.stderr
     assert "area is 1.51" in done.stdout
+    anomalies = re.findall(r"e = (\S+): the eccentric anomaly is (\S+)", done.stdout)
+    assert [float(x) - float(e) * math.sin(float(x)) for e, x in anomalies] == pytest.approx(
+        [1] * 3, abs=2e-12
+    )
+    assert "0.707106781186547" in done.stdout or "0.707106781186548" in done.stdout

@@ -222,3 +222,13 @@ def test_inputs_on_different_streams_are_waited_for(cupy, torch):
         maps = delayed_copy(cupy, cupy.asarray(scan.maps))
         image = lw.mri.reconstruct(kspace, scan.traj, maps=maps, **options).image.cpu()
     assert relative_error(image.numpy(), expected) < 1e-3
+
+
+@pytest.mark.parametrize("f", ["x^3 - k", lambda x, k: x**3 - k], ids=["expression", "function"])
+def test_roots_come_back_as_the_callers_arrays(kind, device, f):
+    cubes = np.linspace(-1, 8, 700, dtype=np.float32).reshape(7, 100)
+    k = kind.make(cubes).T
+    found = lw.find_root(f, 0, 3, {"k": k}, device=device)
+    np.testing.assert_allclose(kind.check(found.x, k), np.where(cubes < 0, np.nan, np.cbrt(cubes)).T, 1e-6)
+    np.testing.assert_array_equal(kind.check(found.converged, k), cubes.T >= 0)
+    assert kind.check(found.evaluations, k).min() == 2
