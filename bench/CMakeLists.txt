@@ -24,3 +24,6 @@ target_link_libraries(lanewise_bench_exact_sum PRIVATE ladder_rungs)
 add_executable(lanewise_bench_roots EXCLUDE_FROM_ALL roots.cpp)
 target_link_libraries(lanewise_bench_roots PRIVATE lanewise::lanes)
 target_compile_options(lanewise_bench_roots PRIVATE -march=native)
+
+add_executable(lanewise_bench_orbits orbits.cpp)
+target_link_libraries(lanewise_bench_orbits PRIVATE lanewise fmt::fmt)

@@ -21,6 +21,14 @@ function(lanewise_add_kernel_objects name target)
   target_compile_definitions(${name} PRIVATE LANEWISE_TARGET=${target})
 endfunction()
 
+# Orbits are promised to the bit whichever kernel runs them, so their fused operations are written out.
+function(lanewise_forbid_contraction)
+  set(sources ${ARGN})
+  list(FILTER sources INCLUDE REGEX "(^|/)orbits/[^/]*$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>;$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
+endfunction()
+
 # Sets `objects` to the object files of `sources`, plainest instruction set first. The linker keeps the
 # first copy of an inline function, so in this order no CPU is handed instructions that it lacks.
 function(lanewise_compile_for_targets objects)
@@ -33,6 +41,7 @@ function(lanewise_compile_for_targets objects)
   list(FILTER lanes INCLUDE REGEX "_lanes\\.cpp$")
   list(FILTER cuda INCLUDE REGEX "\\.cu$")
 
+  lanewise_forbid_contraction(${plain} ${cpu})
   add_library(lanewise_plain OBJECT ${plain})
   target_link_libraries(lanewise_plain PRIVATE lanewise_internal)
   set(ordered $<TARGET_OBJECTS:lanewise_plain>)
@@ -44,6 +53,7 @@ function(lanewise_compile_for_targets objects)
       list(APPEND cuda ${wrapper})
     endforeach()
     lanewise_add_kernel_objects(lanewise_cuda cuda ${cuda})
+    lanewise_forbid_contraction(${cuda})
     list(APPEND ordered $<TARGET_OBJECTS:lanewise_cuda>)
   endif()
 

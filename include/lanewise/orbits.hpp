@@ -39,7 +39,8 @@ struct Ensemble {
   [[nodiscard]] double time_of(Index system) const { return time[time.size() == 1 ? 0 : system]; }
 };
 
-/// Throws, naming the system and the body, for a negative mass, coincident bodies or a value that is not finite.
+/// Throws, naming the system and the body, for a negative mass, coincident bodies or a value that is not
+/// finite.
 void validate(const Ensemble& ensemble);
 
 enum class Method : std::uint8_t {
@@ -158,7 +159,8 @@ struct Result {
   Device device{};
 };
 
-/// Integrates each system forwards or backwards to `until`: an absolute time, one for all systems or one each.
+/// Integrates each system forwards or backwards to `until`: an absolute time, one for all systems or one
+/// each.
 Result integrate(const Ensemble& ensemble, std::span<const double> until, const Options& options = {},
                  const Execution& execution = {});
 Result integrate(const Ensemble& ensemble, double until, const Options& options = {},
@@ -186,6 +188,10 @@ struct Observations {
 /// Integrates over the time that the observations span, which may begin before the ensemble's, and gives χ².
 Result fit(const Ensemble& ensemble, const Observations& observations, const Options& options = {},
            const Execution& execution = {});
+
+namespace engine {
+class Run;
+}  // namespace engine
 
 /// A run that its caller drives, so that records can go to a file as they come, and the run be resumed.
 /// How often its functions are called changes no bit of any system's result.
@@ -216,8 +222,7 @@ class Integration {
   [[nodiscard]] Device device() const;
 
  private:
-  class Run;
-  std::unique_ptr<Run> run_;
+  std::unique_ptr<engine::Run> run_;
 };
 
 }  // namespace lanewise::orbits

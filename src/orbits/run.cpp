@@ -1,0 +1,317 @@
+#include "orbits/run.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <numeric>
+
+#include "core/require.hpp"
+#include "lanes/dispatch.hpp"
+#include "lanes/staging.hpp"
+#include "orbits/record.hpp"
+
+namespace lanewise::orbits::engine {
+namespace {
+
+/// Past this a run would take days for each system, and the cells' times would lose their precision.
+constexpr double most_steps = 1e13;
+/// Records cross to and from a GPU this many at a time.
+constexpr Index staged_systems = 1 << 14;
+/// What a wave may take, which bounds the wait for Ctrl-C.
+constexpr double wave_seconds = 0.1;
+/// A full GPU does the work of about this many CPU cores.
+constexpr double gpu_cores = 300;
+/// A multiple of the threads that an H100 holds at each occupancy, so that no wave ends half empty.
+constexpr Index gpu_wave = Index{132} * 3072;
+constexpr int longest_burst = 1 << 22;
+constexpr Index progress_units = 10'000;
+
+Index record_bytes(const Problem& problem) {
+  return (problem.plan.layout.size + problem.plan.velocity_columns) * Index{sizeof(double)};
+}
+
+Index slot_bytes(const Problem& problem) {
+  return Index{sizeof(Request) + sizeof(Finding)} + (6 * Index{sizeof(double)} * problem.most_planets);
+}
+
+Device choose_device_for(const Problem& problem, const Execution& execution) {
+  const Ensemble& ensemble = *problem.ensemble;
+  // A GPU thread is some hundred times slower than a CPU lane, so it takes many systems to gain.
+  const Index threads = execution.threads > 0 ? execution.threads : default_threads();
+  if (execution.device || ensemble.systems < std::max<Index>(1024, 256 * threads))
+    return choose_device(execution, {});
+  constexpr Index samples = 64;
+  double seconds = 0;
+  for (Index sample = 0; sample < samples; ++sample) {
+    const Index system = sample * ensemble.systems / samples;
+    const Frame frame(ensemble, system);
+    const double r = length(frame.planet(0).x);
+    const double adaptive = problem.plan.step_factor * std::sqrt(r * r * r / frame.star());
+    const double step = std::min(step_of(problem, frame, system), adaptive > 0 ? adaptive : infinity);
+    seconds += std::abs(problem.until_of(system) - ensemble.time_of(system)) / step *
+               problem.step_seconds(frame.planets());
+  }
+  return choose_device(execution, {}, seconds / samples * static_cast<double>(ensemble.systems),
+                       2 * ensemble.systems * record_bytes(problem));
+}
+
+/// `count` elements where the host can read them.
+template <class T>
+const T* on_host(const Context& context, const T* data, Index count, std::vector<T>& staging) {
+  if (!context.on_gpu()) return data;
+  staging.resize(count);
+  copy_bytes(context, staging.data(), data, count * Index{sizeof(T)});
+  context.synchronize();
+  return staging.data();
+}
+
+template <class Body>
+void for_each_system(const Context& context, Index first, Index end, const Body& body) {
+#pragma omp parallel for num_threads(context.threads()) schedule(static) if (end - first > 256)
+  for (Index system = first; system < end; ++system) body(system);
+}
+
+}  // namespace
+
+Run::Run(Problem problem, const Execution& execution)
+    : problem_(std::move(problem)),
+      execution_(execution),
+      device_(choose_device_for(problem_, execution)),
+      progress_(problem_.ensemble->systems) {
+  const Context context(execution_, device_);
+  allocate_on(context);
+  prepare_records(context);
+  std::vector<Index> all(problem_.ensemble->systems);
+  std::iota(all.begin(), all.end(), 0);
+  begin_round(std::move(all));
+  for (Index first = 0; first < std::ssize(round_);) {
+    const Job job = wave_at(context, first);
+    launch(context, job, Job::Phase::start);
+    first += job.count;
+  }
+  context.synchronize();
+}
+
+void Run::allocate_on(const Context& context) {
+  Plan& plan = problem_.plan;
+  const Index systems = problem_.ensemble->systems;
+  const Index slot = slot_bytes(problem_);
+  const bool posts_often = plan.transits || plan.sample_count > 0;
+  // One slot for the end; a few alarms; or many outputs, with room for every planet to transit at once.
+  const int least = (plan.has_stops() || posts_often ? 3 : 1) + (plan.transits ? problem_.most_planets : 0);
+  if (context.on_gpu()) {
+    const Index budget = std::max<Index>(64 << 20, systems * 768);
+    wave_size_ = std::min({systems, gpu_wave, budget / (slot * (posts_often ? least + 8 : least))});
+    quota_ = posts_often
+                 ? static_cast<int>(std::min<Index>(budget / (slot * std::max<Index>(wave_size_, 1)), 1024))
+                 : least;
+  } else {
+    // Slots stay in each core's cache.
+    quota_ = posts_often ? least + 32 : least;
+    wave_size_ = std::min(
+        systems, context.threads() * std::clamp<Index>((1 << 20) / (slot * quota_) / 8 * 8, 64, 1024));
+  }
+  require_memory(context, (systems * record_bytes(problem_)) + (wave_size_ * quota_ * slot), "the ensemble");
+
+  records_ = {context, systems * plan.layout.size};
+  samples_ = {context, problem_.samples};
+  observed_transits_ = {context, problem_.observed_transits};
+  velocities_ = {context,
+                 std::vector(systems * plan.velocity_columns, std::numeric_limits<double>::quiet_NaN())};
+  wave_systems_ = {context, wave_size_};
+  requests_ = {context, wave_size_ * quota_};
+  request_states_ = {context, wave_size_ * quota_ * 6 * problem_.most_planets};
+  findings_ = {context, wave_size_ * quota_};
+  outcomes_ = {context, wave_size_};
+  plan.samples = samples_.data();
+  plan.observed_transits = observed_transits_.data();
+  plan.velocities = velocities_.data();
+}
+
+void Run::prepare_records(const Context& context) {
+  const Index systems = problem_.ensemble->systems;
+  const Index size = problem_.plan.layout.size;
+  std::vector<double> staging(context.on_gpu() ? std::min(systems, staged_systems) * size : 0);
+  double fewest_steps = longest_burst;
+  for (Index first = 0; first < systems; first += staged_systems) {
+    const Index end = std::min(systems, first + staged_systems);
+    double* records = context.on_gpu() ? staging.data() : records_.data() + (first * size);
+    for_each_system(context, first, end, [&](Index system) {
+      prepare_record(problem_, system, records + ((system - first) * size));
+    });
+    for (Index system = first; system < end; ++system) {
+      const auto& track = *reinterpret_cast<const Track*>(records + ((system - first) * size));
+      fewest_steps = std::min(fewest_steps, track.span / track.step);
+      // A NaN passes: the system then stops as a numerical failure, and the others go on.
+      if (track.span / track.step > most_steps) {
+        fail("system {}: {:.3g} steps of {:.3g} lie between its time and until; the limit is {:.0e}", system,
+             track.span / track.step, track.step, most_steps);
+      }
+    }
+    if (context.on_gpu()) {
+      copy_bytes(context, records_.data() + (first * size), records,
+                 (end - first) * size * Index{sizeof(double)});
+      context.synchronize();
+    }
+  }
+  // With nothing to stop it early, no lane falls idle before the shortest run ends.
+  if (!problem_.plan.has_stops()) burst_ = std::max(burst_, static_cast<int>(fewest_steps) + 3);
+}
+
+void Run::begin_round(std::vector<Index> systems) {
+  const auto planets = [&](Index system) { return planets_of(system); };
+  if (!std::ranges::is_sorted(systems, {}, planets)) std::ranges::stable_sort(systems, {}, planets);
+  round_ = std::move(systems);
+  next_in_round_ = 0;
+  survivors_.clear();
+}
+
+Job Run::wave_at(const Context& context, Index first) {
+  const int planets = planets_of(round_[first]);
+  const std::span rest = std::span(round_).subspan(first, std::min(wave_size_, std::ssize(round_) - first));
+  const Index count =
+      std::ranges::partition_point(rest, [&](Index system) { return planets_of(system) == planets; }) -
+      rest.begin();
+  copy_bytes(context, wave_systems_.data(), rest.data(), count * Index{sizeof(Index)});
+
+  // Lanes that run side by side take as long as one.
+  const double cores = context.on_gpu() ? gpu_cores : context.threads();
+  const double in_turn = std::max(static_cast<double>(count) / cores, context.on_gpu() ? 150.0 : 8.0);
+  const double longest = std::max(16.0, wave_seconds / (in_turn * problem_.step_seconds(planets)));
+  return {.plan = problem_.plan,
+          .records = records_.data(),
+          .systems = wave_systems_.data(),
+          .count = count,
+          .planets = planets,
+          .burst = static_cast<int>(std::min<double>(burst_, longest)),
+          .quota = quota_,
+          .requests = requests_.data(),
+          .request_states = request_states_.data(),
+          .findings = findings_.data(),
+          .outcomes = outcomes_.data()};
+}
+
+void Run::launch(const Context& context, Job job, Job::Phase phase) const {
+  job.phase = phase;
+#if LANEWISE_WITH_CUDA
+  const Plan& plan = job.plan;
+  if (context.on_gpu() && phase == Job::Phase::burst && job.planets <= most_unrolled && !plan.megno &&
+      !plan.transits && !plan.compensated && plan.relativity == 0) {
+    problem_.is_hermite() ? run_on<Target::cuda>(context, HermiteRegisterJob{job})
+                          : run_on<Target::cuda>(context, SplittingRegisterJob{job});
+    return;
+  }
+#endif
+  problem_.is_hermite() ? run(context, HermiteJob{job}) : run(context, SplittingJob{job});
+}
+
+void Run::run_wave(const Context& context) {
+  const Job job = wave_at(context, next_in_round_);
+  launch(context, job, Job::Phase::burst);
+  launch(context, job, Job::Phase::inspect);
+  std::vector<Outcome> staging;
+  const Outcome* outcomes = on_host(context, job.outcomes, job.count, staging);
+  if (wants_findings()) gather_findings(context, job, outcomes);
+
+  const Index width = context.on_gpu() ? 32 : vector_bytes(context.target()) / Index{sizeof(double)};
+  warp::Utilisation use;
+  for (Index first = 0; first < job.count; first += width) {
+    Index issued = 0;
+    for (Index place = first; place < std::min(job.count, first + width); ++place) {
+      const Outcome& outcome = outcomes[place];
+      const Index system = round_[next_in_round_ + place];
+      issued = std::max<Index>(issued, outcome.steps);
+      use.busy += outcome.useful_steps;
+      total_progress_ += outcome.progress - std::exchange(progress_[system], outcome.progress);
+      if (!outcome.done) survivors_.push_back(system);
+    }
+    use.total += issued * width;
+    round_use_.total += issued * std::min(width, job.count - first);
+  }
+  use_ += use;
+  round_use_.busy += use.busy;
+  next_in_round_ += job.count;
+  if (next_in_round_ == std::ssize(round_)) {
+    retune_burst();
+    begin_round(std::exchange(survivors_, {}));
+  }
+}
+
+/// Long bursts spread the cost of loading and packing; short ones refill the lanes of stopped systems sooner.
+void Run::retune_burst() {
+  const double idle = 1 - std::exchange(round_use_, {}).share();
+  if (idle > 0.07) burst_ = std::max(32, burst_ / 2);
+  if (idle < 0.03) burst_ = std::min(longest_burst, burst_ * 2);
+}
+
+void Run::gather_findings(const Context& context, const Job& job, const Outcome* outcomes) {
+  const Index slots = job.count * quota_;
+  const Index row = 3 * Index{problem_.ensemble->bodies};
+  std::vector<Finding> staged_findings;
+  std::vector<double> staged_states;
+  const Finding* findings = on_host(context, job.findings, slots, staged_findings);
+  const Index state_size = problem_.options.snapshot_times.empty() ? 0 : 6 * job.planets;
+  const double* states = on_host(context, job.request_states, slots * state_size, staged_states);
+  Snapshots& snapshots = found_.snapshots;
+  for (Index place = 0; place < job.count; ++place) {
+    if (outcomes[place].requests == 0) continue;
+    const Index system = round_[next_in_round_ + place];
+    const Frame frame(*problem_.ensemble, system);
+    for (Index slot = place * quota_; slot < (place * quota_) + outcomes[place].requests; ++slot) {
+      const Finding& found = findings[slot];
+      if (found.kind == Finding::Kind::transit && problem_.options.transits) {
+        found_.transits.push_back(
+            {system, frame.body(found.planet), found.epoch, found.time, found.separation, found.speed});
+      } else if (found.kind == Finding::Kind::snapshot) {
+        const Index at = std::ssize(snapshots.position);
+        snapshots.system.push_back(system);
+        snapshots.time.push_back(found.time);
+        snapshots.position.resize(at + row);
+        snapshots.velocity.resize(at + row);
+        frame.place(states + (slot * state_size), found.time - problem_.ensemble->time_of(system),
+                    &snapshots.position[at], &snapshots.velocity[at]);
+      }
+    }
+  }
+}
+
+void Run::advance() {
+  using Clock = std::chrono::steady_clock;
+  const Context context(execution_, device_);
+  const auto deadline = Clock::now() + std::chrono::milliseconds(50);
+  constexpr std::size_t most_records = 1 << 15;
+  while (!done()) {
+    run_wave(context);
+    if (Clock::now() > deadline || found_.transits.size() + found_.snapshots.time.size() > most_records)
+      break;
+  }
+  const double share = done() ? 1 : total_progress_ / static_cast<double>(progress_.size());
+  context.report("integrating", static_cast<Index>(share * progress_units), progress_units);
+}
+
+Result Run::result() const {
+  const Context context(execution_, device_);
+  Result result = empty_result(problem_);
+  const Index systems = problem_.ensemble->systems;
+  const Layout& layout = problem_.plan.layout;
+  const Index stride = context.on_gpu() ? layout.mass : layout.size;
+  std::vector<double> staging(context.on_gpu() ? std::min(systems, staged_systems) * stride : 0);
+  for (Index first = 0; first < systems; first += staged_systems) {
+    const Index end = std::min(systems, first + staged_systems);
+    const double* records = records_.data() + (first * layout.size);
+    if (context.on_gpu()) {
+      copy_view(context, View<const double>(records, {end - first, stride}, {layout.size, 1}, device_),
+                View<double>(staging.data(), {end - first, stride}));
+      records = staging.data();
+    }
+    for_each_system(context, first, end, [&](Index system) {
+      conclude_record(problem_, system, records + ((system - first) * stride), result);
+    });
+  }
+  result.radial_velocity = velocities_.to_host(context);
+  result.utilisation = use_.share();
+  result.device = device_;
+  return result;
+}
+
+}  // namespace lanewise::orbits::engine

@@ -1,0 +1,20 @@
+#include "orbits/launch.hpp"
+#include "orbits/splitting.hpp"
+
+namespace lanewise {
+namespace cuda {
+namespace {
+
+void execute(const Context& context, const orbits::engine::SplittingRegisterJob& job) {
+  with_constant<1, 2, 3, 4, 5, 6, 7, 8, 9>(job.planets, [&](auto planets) {
+    using System = orbit::Splitting<orbit::Number, orbit::Fixed<decltype(planets)::value>>;
+    orbit::for_each_pack<orbit::RunBurst<System>, 4>(context, job);
+  });
+}
+
+}  // namespace
+}  // namespace cuda
+
+LANEWISE_EXPORT_KERNEL(orbits::engine::SplittingRegisterJob)
+
+}  // namespace lanewise
