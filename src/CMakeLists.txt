@@ -14,6 +14,8 @@ if(NOT LANEWISE_FILES)
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 include(SolverText)
+# Without it g++ copies Highway's tables to the stack at every use, and VQSort takes seven times as long.
+set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
 lanewise_compile_for_targets(objects ${sources})
 
 add_library(lanewise SHARED ${objects})

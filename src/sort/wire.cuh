@@ -1,0 +1,68 @@
+// What a GPU's networks compare: a key's code, and in a stable sort its slot too.
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+#include "lanes/lane.hpp"
+
+namespace lanewise::cuda {
+
+/// 64 bits. Given one integer, the compiler would compare twice for a minimum and a maximum.
+struct alignas(8) WideWire {
+  unsigned low;
+  int high;
+
+  __device__ static WideWire of(std::int64_t value) {
+    return WideWire{static_cast<unsigned>(value), static_cast<int>(value >> 32)};
+  }
+  __device__ explicit operator std::int64_t() const { return (std::int64_t{high} << 32) | low; }
+  __device__ bool operator<(WideWire other) const { return std::int64_t{*this} < std::int64_t{other}; }
+};
+
+/// A code of 64 bits, and the slot that breaks its ties.
+struct alignas(16) RankedWire {
+  WideWire code;
+  unsigned slot;
+
+  __device__ bool operator<(const RankedWire& other) const {
+    const bool ties = std::int64_t{code} == std::int64_t{other.code};
+    return (code < other.code) | (ties & (slot < other.slot));  // NOLINT(readability-implicit-bool-conversion): no branch
+  }
+};
+
+template <class Bits, bool stable>
+using Wire =
+    std::tuple_element_t<(sizeof(Bits) / 8) + (stable ? 1 : 0), std::tuple<int, WideWire, RankedWire>>;
+
+/// Field by field, which keeps them in registers.
+__device__ __forceinline__ WideWire select(bool mask, WideWire yes, WideWire no) {
+  return WideWire{select(mask, yes.low, no.low), select(mask, yes.high, no.high)};
+}
+__device__ __forceinline__ RankedWire select(bool mask, RankedWire yes, RankedWire no) {
+  return RankedWire{select(mask, yes.code, no.code), select(mask, yes.slot, no.slot)};
+}
+
+template <class W>
+__device__ __forceinline__ W wire_of_lane(W wire, int lane) {
+  if constexpr (std::is_same_v<W, RankedWire>) {
+    return RankedWire{wire_of_lane(wire.code, lane), wire_of_lane(wire.slot, lane)};
+  } else if constexpr (std::is_same_v<W, WideWire>) {
+    return WideWire{wire_of_lane(wire.low, lane), wire_of_lane(wire.high, lane)};
+  } else {
+    return __shfl_sync(~0U, wire, lane);
+  }
+}
+
+/// One thread's half of a comparator.
+template <class W>
+__device__ __forceinline__ void keep(W& mine, W other, bool is_low) {
+  if constexpr (sizeof(W) == 4) {
+    mine = is_low ? min(mine, other) : max(mine, other);
+  } else {
+    mine = select((other < mine) == is_low, other, mine);
+  }
+}
+
+}  // namespace lanewise::cuda
