@@ -6,6 +6,10 @@ if(LANEWISE_WITH_CUDA)
   target_link_libraries(lanewise_bench_cufft PRIVATE lanewise CUDA::cufft)
   add_executable(lanewise_bench_fft_gpu fft_gpu.cu)
   target_link_libraries(lanewise_bench_fft_gpu PRIVATE lanewise CUDA::cufft)
+  add_executable(lanewise_bench_sorting EXCLUDE_FROM_ALL sorting_cub.cu)
+  target_link_libraries(lanewise_bench_sorting PRIVATE lanewise lanewise_internal)
+  add_executable(lanewise_bench_banks EXCLUDE_FROM_ALL bank_conflicts.cu)
+  target_link_libraries(lanewise_bench_banks PRIVATE lanewise lanewise_internal)
 endif()
 
 # FFTW is under the GPL: it is a peer to compare with, and is linked into nothing else.

@@ -47,6 +47,8 @@ Command fft_command();
 Command convolve_command();
 Command nufft_command();
 Command root_command();
+Command sort_command();
+Command warp_command();
 Command info_command();
 Command convert_command();
 Command devices_command();

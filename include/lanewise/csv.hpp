@@ -14,6 +14,8 @@ namespace lanewise::io {
 struct CsvOptions {
   /// '.' or ','. Unset: told from the numbers, and refused where they read both ways.
   std::optional<char> decimal_mark{};
+  /// Whether nan and inf are numbers.
+  bool allows_non_finite = false;
 };
 
 /// Whether the name ends in .csv, .tsv or .txt.
@@ -38,7 +40,7 @@ class CsvTable {
   /// As `find`, or by a number counted from 1. Throws if there is no such column.
   [[nodiscard]] int column(std::string_view name_or_number) const;
 
-  /// Every cell must be a finite number.
+  /// Every cell must be a number, and by default a finite one.
   [[nodiscard]] std::vector<double> numbers(int column) const;
   [[nodiscard]] std::string_view text(Index row, int column) const;
   /// The line of the file on which a row starts, counted from 1.

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = Any
 """A NumPy, PyTorch, CuPy or JAX array."""
-Dtype: TypeAlias = Literal["complex64", "complex128", "float32", "float64"]
+Dtype: TypeAlias = Literal[
+    "complex64", "complex128", "float32", "float64", "int32", "int64", "uint32", "uint64"
+]
 
 CPU = -1
 DEFAULT_STREAM = 0

@@ -9,6 +9,8 @@ void bind_fft(nb::module_& module);
 void bind_nudft(nb::module_& module);
 void bind_convolve(nb::module_& module);
 void bind_roots(nb::module_& module);
+void bind_sort(nb::module_& module);
+void bind_warp(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_mri(nb::module_& module);
 

@@ -57,6 +57,10 @@ void bind_devices(nb::module_& module) {
   module.def("allocate_complex128", &allocate<std::complex<double>>, WithoutGil());
   module.def("allocate_float32", &allocate<float>, WithoutGil());
   module.def("allocate_float64", &allocate<double>, WithoutGil());
+  module.def("allocate_int32", &allocate<std::int32_t>, WithoutGil());
+  module.def("allocate_int64", &allocate<std::int64_t>, WithoutGil());
+  module.def("allocate_uint32", &allocate<std::uint32_t>, WithoutGil());
+  module.def("allocate_uint64", &allocate<std::uint64_t>, WithoutGil());
   module.def("view_of", &view_of);
   module.def("synchronize", &synchronize, WithoutGil());
 }
@@ -73,6 +77,8 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_nudft(module);
   lanewise::python::bind_convolve(module);
   lanewise::python::bind_roots(module);
+  lanewise::python::bind_sort(module);
+  lanewise::python::bind_warp(module);
   lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
 }

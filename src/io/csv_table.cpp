@@ -258,8 +258,9 @@ std::vector<double> CsvTable::numbers(int column) const {
   std::vector<double> values(rows());
   for (Index row = 0; row < rows(); ++row) {
     const std::string_view cell = text(row, column);
-    values[row] = to_number(cell, mark).value_or(NAN);
-    if (std::isfinite(values[row])) continue;
+    const std::optional<double> number = to_number(cell, mark);
+    values[row] = number.value_or(NAN);
+    if (std::isfinite(values[row]) || (number && options_.allows_non_finite)) continue;
     const bool has_mark = cell.find_first_of(".,") != std::string_view::npos;
     fail<FileError>("{}, line {}: '{}' is {}; expected a finite number{}", path_, line(row),
                     printable(names_[column]), cell.empty() ? "empty" : fmt::format("'{}'", printable(cell)),

@@ -52,7 +52,9 @@ Shape parse_shape(std::string_view value, const Path& path) {
   return shape;
 }
 
-void write_header(PendingFile& file, std::string_view type, const Shape& shape) {
+}  // namespace
+
+std::string npy_header(std::string_view type, const Shape& shape) {
   std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", type,
                                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   const std::size_t preamble = magic.size() + 4;
@@ -60,10 +62,8 @@ void write_header(PendingFile& file, std::string_view type, const Shape& shape) 
   header += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256),
                                        static_cast<char>(header.size() / 256)};
-  file.write(std::string(magic) + version_and_length + header);
+  return std::string(magic) + version_and_length + header;
 }
-
-}  // namespace
 
 ArrayFile read_npy_header(const Path& path) {
   const InputFile input(path);
@@ -99,7 +99,8 @@ ArrayFile read_npy_header(const Path& path) {
 
 void write_npy(const Output& output, PendingFile& file, const Execution& execution) {
   const auto write_view = [&]<class T>(const View<const T>& view) {
-    write_header(file, fmt::format("<{}{}", std::is_floating_point_v<T> ? 'f' : 'c', sizeof(T)), view.shape);
+    file.write(
+        npy_header(fmt::format("<{}{}", std::is_floating_point_v<T> ? 'f' : 'c', sizeof(T)), view.shape));
     const Index bytes = view.size() * Index{sizeof(T)};
     if (view.is_contiguous() && !view.device.is_cuda()) {
       file.write(view.data, bytes);

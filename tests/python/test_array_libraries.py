@@ -232,3 +232,20 @@ def test_roots_come_back_as_the_callers_arrays(kind, device, f):
     np.testing.assert_allclose(kind.check(found.x, k), np.where(cubes < 0, np.nan, np.cbrt(cubes)).T, 1e-6)
     np.testing.assert_array_equal(kind.check(found.converged, k), cubes.T >= 0)
     assert kind.check(found.evaluations, k).min() == 2
+
+
+def test_sorts_return_the_callers_kind(kind, device):
+    keys = np.random.default_rng(0).integers(-9, 9, (40, 33)).astype("float32")
+    labels = np.arange(keys.size, dtype="int32").reshape(keys.shape)
+    order = np.argsort(keys, 0, kind="stable")
+    x = kind.make(keys)
+    np.testing.assert_array_equal(kind.check(lw.sort(x.T, device=device), x), np.sort(keys.T), strict=True)
+    np.testing.assert_array_equal(kind.check(lw.argsort(x, 0, device=device), x), order)
+    np.testing.assert_array_equal(kind.check(lw.median(x, 1, device=device), x), np.median(keys, 1))
+    assert kind.check(lw.median(kind.make(labels), device=device), x) == np.median(labels)
+    values = lw.sort_pairs(x, kind.make(labels.astype("int16")), 0, device=device)[1]
+    np.testing.assert_array_equal(
+        kind.check(values, x), np.take_along_axis(labels, order, 0).astype("int16"), strict=True
+    )
+    in_segments = lw.sort(x.reshape(-1), offsets=kind.make(np.arange(0, 1321, 33)), device=device)
+    np.testing.assert_array_equal(kind.check(in_segments, x), np.sort(keys).ravel())

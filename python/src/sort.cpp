@@ -1,0 +1,54 @@
+#include "lanewise/sort.hpp"
+
+#include "bindings.hpp"
+
+namespace lanewise::python {
+namespace {
+
+/// (axis, descending, method, offsets or None)
+using OptionFields = std::tuple<int, bool, std::string, std::optional<View<const Index>>>;
+/// (NumPy's letter, bytes, view)
+using KeyFields = std::tuple<char, int, View<const void>>;
+
+SortOptions options_of(const OptionFields& fields) {
+  const auto& [axis, descending, method, offsets] = fields;
+  return {.axis = axis, .descending = descending, .method = parse_sort_method(method), .offsets = offsets};
+}
+
+SortRequest request_of(const KeyFields& fields) {
+  const auto& [kind, bytes, view] = fields;
+  return {.key_kind = kind, .key_bytes = bytes, .keys = view};
+}
+
+template <auto result, class T>
+void sort_into(const KeyFields& keys, const View<T>& room, const OptionFields& options,
+               const Execution& execution) {
+  SortRequest request = request_of(keys);
+  request.*result = room;
+  sort(request, options_of(options), execution);
+}
+
+void sort_with_values(const KeyFields& keys, const View<void>& sorted_keys, const KeyFields& values,
+                      const View<void>& sorted_values, const OptionFields& options,
+                      const Execution& execution) {
+  SortRequest request = request_of(keys);
+  request.sorted_keys = sorted_keys;
+  request.value_bytes = std::get<1>(values);
+  request.values = std::get<2>(values);
+  request.sorted_values = sorted_values;
+  sort(request, options_of(options), execution);
+}
+
+}  // namespace
+
+void bind_sort(nb::module_& module) {
+  module.def("sort", &sort_into<&SortRequest::sorted_keys, void>, WithoutGil());
+  module.def("argsort", &sort_into<&SortRequest::order, Index>, WithoutGil());
+  module.def("median", &sort_into<&SortRequest::medians, void>, WithoutGil());
+  module.def("sort_pairs", &sort_with_values, WithoutGil());
+  module.def("median_shape", [](const Shape& keys, const OptionFields& options) {
+    return median_shape(keys, options_of(options));
+  });
+}
+
+}  // namespace lanewise::python
