@@ -7,6 +7,8 @@ import math
 import sys
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import _core
 from ._call import Call, parse_device, require_numbers
 from ._libraries import CPU, NUMPY, Array, Dtype, Library, library_of
@@ -26,6 +28,8 @@ _WORKING: dict[str, Dtype] = {
 }
 # Lanewise's own memory comes back with its pages mapped, but takes longer to wrap.
 _LEAST_OWN_ELEMENTS = 1 << 14
+_NATIVE = frozenset(np.dtype(code) for code in ("f4", "f8", "i4", "i8", "u4", "u8"))
+_DEFAULTS = ("auto", "auto", None)
 
 
 @functools.cache
@@ -82,6 +86,22 @@ def _options(
     return 0 if axis is None else axis, bool(descending), str(method), view
 
 
+def _sort_if_small(x: Array, axis: int | None, descending: bool, is_order: bool) -> Array | None:
+    """A short cut for plain NumPy arrays, where borrowing would take longer than sorting."""
+    if (
+        type(x) is not np.ndarray
+        or x.size >= _LEAST_OWN_ELEMENTS
+        or x.dtype not in _NATIVE
+        or not x.flags.carray
+    ):
+        return None
+    if type(axis) is not int or abs(axis) > x.ndim:
+        return None
+    result = np.empty(x.shape, np.int64 if is_order else x.dtype)
+    _core.sort_small(x.dtype.kind, x, result, axis, bool(descending), is_order)
+    return result
+
+
 def sort(
     x: Array,
     axis: int | None = -1,
@@ -106,6 +126,9 @@ def sort(
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds `x`, if any.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
+    is_plain = offsets is None and out is None and (method, device, threads) == _DEFAULTS
+    if is_plain and (result := _sort_if_small(x, axis, descending, False)) is not None:
+        return result
     with Call(parse_device(device), threads) as call:
         keys = _Operand(call, x, "x", axis is None)
         options = _options(call, axis, descending, method, offsets)
@@ -131,6 +154,9 @@ def argsort(
 
     With `offsets` they count from the start of `x`, so that `x[order]` is sorted. The arguments are `sort`'s.
     """
+    is_plain = offsets is None and (method, device, threads) == _DEFAULTS
+    if is_plain and (order := _sort_if_small(x, axis, descending, True)) is not None:
+        return order
     with Call(parse_device(device), threads) as call:
         keys = _Operand(call, x, "x", axis is None)
         options = _options(call, axis, descending, method, offsets)

@@ -39,9 +39,28 @@ void sort_with_values(const KeyFields& keys, const View<void>& sorted_keys, cons
   sort(request, options_of(options), execution);
 }
 
+template <class Void, class NumpyArray>
+View<Void> view_of(const NumpyArray& array) {
+  return {array.data(), Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
+}
+
+/// For calls that must cost little: row-major NumPy arrays, too small to need threads or to give up the GIL.
+void sort_small(char kind, const nb::ndarray<nb::ro, nb::c_contig>& keys,
+                const nb::ndarray<nb::c_contig>& result, int axis, bool descending, bool is_order) {
+  SortRequest request{
+      .key_kind = kind, .key_bytes = static_cast<int>(keys.itemsize()), .keys = view_of<const void>(keys)};
+  if (is_order) {
+    request.order = View(static_cast<Index*>(result.data()), request.keys.shape);
+  } else {
+    request.sorted_keys = view_of<void>(result);
+  }
+  sort(request, {.axis = axis, .descending = descending}, {.device = Device::cpu(), .threads = 1});
+}
+
 }  // namespace
 
 void bind_sort(nb::module_& module) {
+  module.def("sort_small", &sort_small);
   module.def("sort", &sort_into<&SortRequest::sorted_keys, void>, WithoutGil());
   module.def("argsort", &sort_into<&SortRequest::order, Index>, WithoutGil());
   module.def("median", &sort_into<&SortRequest::medians, void>, WithoutGil());

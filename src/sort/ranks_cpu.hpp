@@ -29,8 +29,29 @@ class Ranks {
 
   /// The place of the key that belongs at `place`.
   [[nodiscard]] Index operator[](Index place) const { return words_[place] & place_mask(); }
-  [[nodiscard]] Lane<Index> at(Index place, int active) const {
-    return hn::And(load(words_ + place, active).raw, Lane<Index>(place_mask()).raw);
+
+  /// Replaces words [first, end) by their places, plus `shift`.
+  void become_places(Index first, Index end, Index shift) const {
+    Word* const words = words_;
+    const Word mask = place_mask();
+    for (Index i = first; i < end; ++i) words[i] = (words[i] & mask) + shift;
+  }
+
+  /// Replaces the words by their places within rows of `length`.
+  void become_columns(Index size, Index length) const {
+    constexpr Index lanes = lane_count<Word>;
+    std::array<Index, lanes> first_starts{};
+    for (Index i = 0; i < lanes; ++i) first_starts[i] = i / length * length;
+    Lane<Index> row_start = load(first_starts.data());
+    Lane<Index> place = hn::Iota(Tag<Index>{}, 0);
+    const Lane<Index> whole_rows = lanes / length * length;
+    const Lane<Word> mask = place_mask();
+    step_lanes<Word>(0, size, [&, words = words_](Index i, int active) {
+      store(words + i, Lane<Word>(hn::And(load(words + i, active).raw, mask.raw)) - row_start, active);
+      place += lanes;
+      row_start += whole_rows;
+      row_start = select(place - row_start < length, row_start, row_start + length);
+    });
   }
 
  private:

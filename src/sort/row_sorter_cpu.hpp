@@ -62,9 +62,12 @@ class RowSorter {
         sort_alone(arrays, {.first = strips.first[i], .length = strips.length[i]});
       return;
     }
-    tile_.read(arrays.keys, arrays.end, strips, arrays.codec);
+    // A CPU's own prefetching loses track of a stream for each lane.
+    constexpr Index least_ahead = 4096 / sizeof(Bits);
+    const Index ahead = strips.first[0] + std::max(Index{lanes} * length, least_ahead);
+    tile_.read(arrays.keys, arrays.end, strips, arrays.codec, arrays.keys + ahead);
     tile_.sort(length, rows);
-    tile_.write(arrays.sorted, strips, arrays.codec);
+    tile_.write(arrays.sorted, strips, arrays.codec, arrays.sorted + ahead);
   }
 
   void sort_equal_rows(const Arrays& arrays, Index size, int length) {

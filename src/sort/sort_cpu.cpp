@@ -51,19 +51,14 @@ class ChunkSorter {
     const Index size = rows.keys();
     Index* const words = job_.order != nullptr ? job_.order + start : scratch<Index>(size);
     const Ranks<Bits> ranks(worker_, word_sorter_, job_.keys + start, rows, job_.codec, words);
-    const auto write_order = [words, ranks](Index first, Index end, Index shift) {
-      step_lanes<Index>(first, end,
-                        [&](Index i, int active) { store(words + i, ranks.at(i, active) + shift, active); });
-    };
     if (job_.order != nullptr && rows.offsets == nullptr && rows.count > 1) {
-      for (Index first = 0; first < size; first += rows.length)
-        write_order(first, first + rows.length, -first);
+      ranks.become_columns(size, rows.length);
       return;
     }
     worker_.for_each_run(size, [&](Index first, Index end) {
       const SortRows<Bits> job = job_;  // which the stores cannot change
       if (job.order != nullptr) {
-        write_order(first, end, start - job.order_origin(start));
+        ranks.become_places(first, end, start - job.order_origin(start));
       } else {
         for (Index i = first; i < end; ++i) job.move_pair(start + ranks[i], start + i);
       }

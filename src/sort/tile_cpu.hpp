@@ -31,12 +31,14 @@ class Tile {
 
   Tile(const Context& context, SortMethod method) : context_(&context), method_(method) {}
 
-  /// Memory up to `end` may be read. Wires past a strip's end hold the last code.
-  void read(const Bits* keys, const Bits* end, const Strips<Bits>& strips, Codec codec) {
+  /// Memory up to `end` may be read. Wires past a strip's end hold the last code. As much memory as it reads
+  /// is prefetched from `ahead` on, and likewise by `write`.
+  void read(const Bits* keys, const Bits* end, const Strips<Bits>& strips, Codec codec, const Bits* ahead) {
     const auto [shortest, longest] = std::ranges::minmax(strips.length);
     prepare(longest);
     const Wire padding = codec.decode(Codec::last_code);
     for (int column = 0; column < longest; column += lanes) {
+      prefetch_square(ahead + (column * lanes));
       Square square;
       if (column + lanes <= shortest) {
         LANEWISE_UNROLL
@@ -54,9 +56,10 @@ class Tile {
     }
   }
 
-  void write(Bits* keys, const Strips<Bits>& strips, Codec codec) const {
+  void write(Bits* keys, const Strips<Bits>& strips, Codec codec, const Bits* ahead) const {
     const auto [shortest, longest] = std::ranges::minmax(strips.length);
     for (int column = 0; column < longest; column += lanes) {
+      prefetch_square(ahead + (column * lanes));
       Square square;
       const Wire* const wires = at(column);
       LANEWISE_UNROLL
@@ -107,6 +110,12 @@ class Tile {
   template <class To, class From>
   LANEWISE_INLINE static Lane<To> as(Lane<From> value) {
     return hn::BitCast(Tag<To>{}, value.raw);
+  }
+
+  LANEWISE_INLINE static void prefetch_square(const Bits* keys) {
+    constexpr int line = 64 / sizeof(Bits);
+    LANEWISE_UNROLL
+    for (int i = 0; i < lanes * lanes; i += line) __builtin_prefetch(keys + i, 0, 2);
   }
 
   LANEWISE_INLINE static Wire load_padded(const Bits* keys, const Bits* end, int count, Wire padding) {
