@@ -2,6 +2,7 @@
 // defines these.
 #pragma once
 
+#include <initializer_list>
 #include <string>
 
 #include "core/context.hpp"
@@ -11,9 +12,9 @@ namespace lanewise::gpu {
 /// Code for a compute capability, such as 90. It needs no GPU. Products and sums round as they are written.
 std::string compile_source(const std::string& source, int capability);
 
-/// Runs the source's `extern "C" __global__ void kernel(Argument)`, and waits for it. A source is compiled
+/// Runs the source's `extern "C" __global__ void kernel(…)`, and waits for it. A source is compiled
 /// once for each device.
 void run_source(const Context& context, const std::string& source, unsigned blocks, unsigned threads,
-                const void* argument);
+                std::initializer_list<const void*> arguments);
 
 }  // namespace lanewise::gpu

@@ -121,13 +121,13 @@ std::string compile_source(const std::string& source, int capability) {
 }
 
 void run_source(const Context& context, const std::string& source, unsigned blocks, unsigned threads,
-                const void* argument) {
+                std::initializer_list<const void*> arguments) {
   const Module loaded = module_for(context.device().index, source);
   CUfunction kernel = nullptr;
   driver().require_success(driver().function(&kernel, loaded.get(), "kernel"));
-  void* arguments = const_cast<void*>(argument);
   driver().require_success(driver().launch(kernel, blocks, 1, 1, threads, 1, 1, 0,
-                                           static_cast<CUstream>(context.stream()), &arguments, nullptr));
+                                           static_cast<CUstream>(context.stream()),
+                                           const_cast<void**>(arguments.begin()), nullptr));
   context.synchronize();  // another thread may then unload the module
 }
 

@@ -45,7 +45,13 @@ class ExpressionFunction final : public Function<T> {
 
 #if LANEWISE_WITH_CUDA
   void run_on_gpu(const Context& context, const Batch<T>& batch, unsigned blocks) const override {
-    gpu::run_source(context, cuda_source(tree_, std::is_same_v<T, double>), blocks, batch_block, &batch);
+    std::array<T, passed_constants> constants{};
+    for (int count = 0; const Node& node : tree_.nodes) {
+      if (node.operation != Operation::constant || count == passed_constants) continue;
+      constants[count++] = static_cast<T>(node.value);
+    }
+    gpu::run_source(context, cuda_source(tree_, std::is_same_v<T, double>), blocks, batch_block,
+                    {&batch, constants.data()});
   }
 #endif
 

@@ -14,6 +14,8 @@ namespace {
 constexpr Index stretch = 1 << 14;
 /// Later passes cut a piece into this many, and take as many pieces at once as fill a stretch.
 constexpr int cuts = 64;
+/// How many pieces away lie the surroundings of a sign change.
+constexpr int reach = 1024;
 
 /// Appends the ends of `count` pieces from `first` on, of the `pieces` equal ones of [a, b]. They never
 /// descend.
@@ -122,7 +124,13 @@ class Multisection {
     if (done_ == 0 && values_.front() == 0) found_.roots.push_back(a);
     std::vector<Piece<T>> pieces;
     for (Index i = 0; i < count; ++i) {
-      if (holds_root(values_[i], values_[i + 1])) pieces.emplace_back(&points_[i], &values_[i]);
+      if (!holds_root(values_[i], values_[i + 1])) continue;
+      Piece<T>& piece = pieces.emplace_back(&points_[i], &values_[i]);
+      // The piece may lie wholly in the rounding noise about a root. A pole also rises above its
+      // surroundings.
+      const T around = std::fmin(std::abs(values_[std::max<Index>(i - reach, 0)]),
+                                 std::abs(values_[std::min<Index>(i + reach, count)]));
+      piece.watch.bar = std::fmax(piece.watch.bar, around);
     }
     return pieces;
   }

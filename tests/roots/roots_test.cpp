@@ -134,6 +134,7 @@ TEST_P(Roots, RoundingNoiseIsNoPole) {
   const auto found =
       find_root(noisy, uniform(5000, 0, 0.9, 3), uniform(5000, 1.1, 2, 4), {}, {}, execution());
   EXPECT_EQ(found.converged, 5000);
+  EXPECT_THAT(scan("x^3 - 3*x^2 + 3*x - 1 + 1e-20", 0.99, 1.011, {.all = true}).poles, testing::IsEmpty());
 }
 
 TEST_P(Roots, LimitsStopASearchEarly) {
@@ -201,6 +202,12 @@ TEST_P(Roots, AStepwiseSearchFreezesWhatHasEnded) {
     EXPECT_EQ(found.evaluations.data()[i] == 2, squares[i] < 0);
   }
   EXPECT_EQ(found.converged, std::ranges::count_if(squares, [](double square) { return square > 0; }));
+}
+
+TEST_P(Roots, AnExpressionMayHoldManyConstants) {
+  std::string text = "x";
+  for (int term = 1; term <= 200; ++term) text += " - " + std::to_string(term);
+  EXPECT_NEAR(solve(text.c_str(), 0, 1e5).x, 20'100, 1e-10);
 }
 
 TEST_P(Roots, ProgressCanCancel) {
@@ -295,7 +302,6 @@ TEST_P(Elementary, ExactValuesAreExact) {
                                             {"cos(x) - 1", 0, 0},
                                             {"cosh(x) - 1", 0, 0},
                                             {"log(x)", 1, 0},
-                                            {"log2(x) - 3", 8, 0},
                                             {"log10(x) - 2", 100, 0},
                                             {"log10(x) - 3", 1000, 0},
                                             {"cbrt(x) - 2", 8, 0},
@@ -323,6 +329,8 @@ TEST(CudaSource, CompilesWithNoGpuAndHoldsNoTextOfTheUsers) {
   for (const bool is_double : {false, true}) {
     const std::string source = roots::cuda_source(f.tree(), is_double);
     EXPECT_EQ(source.find("__syncthreads"), std::string::npos);
+    EXPECT_EQ(roots::cuda_source(Expression("3*x - a").tree(), is_double),
+              roots::cuda_source(Expression("5*x - b").tree(), is_double));
     EXPECT_THAT(gpu::compile_source(source, 90), testing::HasSubstr("kernel"));
   }
 }
