@@ -24,7 +24,7 @@ def clang_flags(command: list[str]) -> list[str]:
     """What clang needs of a g++ or nvcc command."""
     flags = []
     for previous, word in itertools.pairwise(command):
-        if word.startswith(("-D", "-I", "-std=", "-march=", "-fopenmp")):
+        if word.startswith(("-D", "-I", "-std=", "-march=", "-msse", "-fopenmp")):
             flags.append(word)
         elif word.startswith("-isystem="):
             flags.append(word.replace("=", "", 1))

@@ -3,7 +3,7 @@
 #pragma once
 
 #ifndef LANEWISE_TARGET
-#if defined(__CUDACC__)
+#ifdef __CUDACC__
 #define LANEWISE_TARGET cuda
 #elif defined(__aarch64__)
 #define LANEWISE_TARGET neon

@@ -22,6 +22,7 @@ std::vector<std::string> nvrtc_names() {
   return {"libnvrtc.so.13", "libnvrtc.so.12", folder + "libnvrtc.so.13", folder + "libnvrtc.so.12"};
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
 #define LANEWISE_FIND(name, function) decltype(function)* name = library.find<decltype(function)>(#function)
 
 struct Nvrtc {

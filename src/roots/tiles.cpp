@@ -59,7 +59,7 @@ class Team {
   Index count_;
   Index share_;
   std::atomic<Index> taken_{0};
-  Clock::time_point reported_{};
+  Clock::time_point reported_ = Clock::now();
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
   std::mutex mutex_;
@@ -145,6 +145,7 @@ template <class T>
 Effort run_tiles(const Context& context, const Function<T>& f, const Problems<T>& problems,
                  const Limits<T>& limits, const Results<T>& results) {
   const Index least_shared = (results.status != nullptr ? 4 : 32) * Index{tile_size};
+  context.report("finding roots", 0, problems.count);
   Team team(context, problems.count);
 #pragma omp parallel num_threads(context.threads()) if (problems.count >= least_shared)
   try {
