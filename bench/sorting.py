@@ -13,7 +13,7 @@ from report import Row, json_lines, median_seconds, program, skipped
 
 import lanewise as lw
 
-LENGTHS = [3, 8, 13, 32, 33, 65, 100, 128, 257, 1000, 1024]
+LENGTHS = [3, 8, 13, 32, 33, 65, 97, 100, 128, 257, 1000, 1024]
 stable_argsort = partial(np.argsort, kind="stable")
 
 
@@ -97,7 +97,7 @@ def on_gpu() -> Iterator[Row]:
     else:
         yield skipped("CUB's segmented sort", "lanewise_bench_sorting is not built")
 
-    for length in [*LENGTHS, 4096, 10_000, 100_000, size]:
+    for length in [*LENGTHS, 4096, 10_000, 20_000, 100_000, size]:
         x = keys[: size // length * length].view(-1, length)
         ours = seconds(lw.sort, x)
         peers = {"PyTorch": seconds(torch.sort, x), "CUB": cub.get(length, np.inf)}

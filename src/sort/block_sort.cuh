@@ -17,12 +17,10 @@ namespace lanewise::cuda {
 /// The wires in one thread, for rows that are padded to `base` times a power of two.
 template <class W>
 constexpr int wires_held(int base) {
-  return (base == 5 ? 20 : 8 * base) / (sizeof(W) > 8 ? 2 : 1);
+  return (base == 5 && sizeof(W) > 4 ? 20 : 8 * base) / (sizeof(W) > 8 ? 2 : 1);
 }
 
-/// Their wires take 70 kB of shared memory, which every GPU has.
-template <class W>
-inline constexpr int most_threads = sizeof(W) == 4 ? 512 : 256;
+inline constexpr int most_threads = 512;
 
 /// Rows of one size class. Slot s of a block is column s % padded of its row s / padded.
 struct Batch {
@@ -147,8 +145,16 @@ class BlockSort {
 
   template <class T, class Body>
   __device__ void for_each_listed_slot(T* array, const Body& body) const {
-    const bool across = job_.rows.step > 1;
-#pragma unroll 2
+    if (job_.rows.step > 1) {
+      for_each_listed_slot<true>(array, body);
+    } else {
+      for_each_listed_slot<false>(array, body);
+    }
+  }
+
+  template <bool across, class T, class Body>
+  __device__ void for_each_listed_slot(T* array, const Body& body) const {
+#pragma unroll(across ? 1 : 2)
     for (int j = 0; j < held; ++j) {
       const int turn = (j * threads()) + thread();
       const int major = batch_.by_period.divide(turn);
@@ -157,7 +163,8 @@ class BlockSort {
       const unsigned column = across ? major : minor;
       const Row keys = table()[row];
       body(
-          Slot<T>{place_of((row * batch_.padded) + column), array + keys.first + (column * job_.rows.step),
+          Slot<T>{place_of(across ? (row * batch_.padded) + column : turn),
+                  array + keys.first + (across ? column * job_.rows.step : column),
                   column < static_cast<unsigned>(keys.length),
                   static_cast<unsigned>(keys.first - job_.order_origin(keys.first)) - (row * batch_.padded)});
     }
@@ -329,7 +336,7 @@ class BlockSort {
 };
 
 template <class Bits, bool stable, int base>
-__global__ void __launch_bounds__(most_threads<Wire<Bits, stable>>, 2)
+__global__ void __launch_bounds__(most_threads, sizeof(Wire<Bits, stable>) == 4 ? 2 : 1)
     sort_blocks(const __grid_constant__ sorting::SortRows<Bits> job, const __grid_constant__ Batch batch) {
   await_previous_kernel();
   BlockSort<Bits, stable, base>(job, batch).run();

@@ -23,15 +23,12 @@ class Codec {
 
   Codec() = default;
   /// `kind` is NumPy's letter.
-  Codec(char kind, bool descending) : kind_(kind) {
+  Codec(char kind, bool descending) : kind_(kind), inversion_(descending ? ~Unsigned{0} : 0) {
     constexpr Unsigned sign = Unsigned{1} << sign_bit;
-    if (kind != 'f') {
-      flip_ = (kind == 'u' ? sign : 0) ^ (descending ? ~Unsigned{0} : 0);
-      return;
-    }
-    flip_ = descending ? sign : 0;
+    if (kind == 'u') shift_ = sign;
+    if (kind != 'f') return;
     magnitude_ = ~sign;
-    // Negative NaNs would come first. Moving every code down by their number wraps them round to the end.
+    // Half of the NaNs would come first. Moving every code down by their number wraps them round to the end.
     shift_ = (Unsigned{1} << (std::numeric_limits<Real>::digits - 1)) - 1;
     first_nan_ =
         static_cast<Bits>(std::bit_cast<Unsigned>(std::numeric_limits<Real>::infinity()) + 1 - shift_);
@@ -39,16 +36,16 @@ class Codec {
     lower_zero_ = upper_zero_ - 1;
   }
 
-  [[nodiscard]] bool changes_nothing() const { return flip_ == 0 && magnitude_ == 0; }
+  [[nodiscard]] bool changes_nothing() const { return inversion_ == 0 && shift_ == 0; }
 
   /// `Words` is `Unsigned`, or a vector of them.
   template <class Words>
   [[nodiscard]] LANEWISE_INLINE Words encode_words(Words bits) const {
-    return unfolded(bits ^ flip_) - shift_;
+    return directed(unfolded(bits)) - shift_;
   }
   template <class Words>
   [[nodiscard]] LANEWISE_INLINE Words decode_words(Words code) const {
-    return unfolded(code + shift_) ^ flip_;
+    return unfolded(directed(code + shift_));
   }
 
   [[nodiscard]] LANEWISE_INLINE Bits encode(Bits bits) const { return encode_words<Unsigned>(bits); }
@@ -89,6 +86,15 @@ class Codec {
     return bits ^ (-(bits >> sign_bit) & magnitude_);
   }
 
+  template <class Words>
+  [[nodiscard]] LANEWISE_INLINE Words directed(Words words) const {
+#ifdef __CUDA_ARCH__
+    return (words * (inversion_ | 1)) + inversion_;  // the same, on a unit that a network leaves idle
+#else
+    return words ^ inversion_;
+#endif
+  }
+
   LANEWISE_INLINE static Real real(Bits bits) { return __builtin_bit_cast(Real, bits); }
   [[nodiscard]] LANEWISE_INLINE double whole(Bits bits) const {
     return kind_ == 'u' ? static_cast<double>(static_cast<Unsigned>(bits)) : static_cast<double>(bits);
@@ -101,7 +107,7 @@ class Codec {
   }
 
   char kind_ = 'i';
-  Unsigned flip_ = 0;
+  Unsigned inversion_ = 0;
   Unsigned magnitude_ = 0;
   Unsigned shift_ = 0;
   Bits first_nan_ = last_code;

@@ -6,28 +6,26 @@
 #include "lanes/lane.hpp"
 #include "sort/network.hpp"
 
+#ifdef __CUDACC__
+#include "sort/wire.cuh"
+#endif
+
 namespace lanewise::LANEWISE_TARGET {
 
-template <class Wire>
+#ifndef __CUDACC__
+template <int turn = 0, class Wire>
 LANEWISE_INLINE void compare_exchange(Wire& low, Wire& high) {
   const Wire a = low;
-  const Wire b = high;
-  if constexpr (lane_count<int> == 1 && sizeof(Wire) > 4) {
-    // A GPU has no minimum this wide, so one comparison serves both wires.
-    const bool swap = b < a;
-    low = select(swap, b, a);
-    high = select(swap, a, b);
-  } else {
-    low = min(a, b);
-    high = max(a, b);
-  }
+  low = min(a, high);
+  high = max(a, high);
 }
+#endif
 
 template <sorting::Network (*make)(int), int size, class Wire, int... i>
 LANEWISE_INLINE void run_comparators([[maybe_unused]] Wire* wires, std::integer_sequence<int, i...> /*all*/) {
   using sorting::network_of;
-  (compare_exchange(wires[std::integral_constant<int, network_of<make, size>.comparators[i].low>::value],
-                    wires[std::integral_constant<int, network_of<make, size>.comparators[i].high>::value]),
+  (compare_exchange<i>(wires[std::integral_constant<int, network_of<make, size>.comparators[i].low>::value],
+                       wires[std::integral_constant<int, network_of<make, size>.comparators[i].high>::value]),
    ...);
 }
 

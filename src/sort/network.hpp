@@ -13,7 +13,7 @@ struct Comparator {
 };
 
 struct Network {
-  std::array<Comparator, 192> comparators{};
+  std::array<Comparator, 320> comparators{};
   int count = 0;
 
   constexpr void add(int low, int high) {

@@ -16,7 +16,7 @@ class RowSorter {
 
  public:
   /// Past this, VQSort's fewer comparisons outweigh its shuffles, and a tile outgrows the second-level cache.
-  static constexpr int longest_in_tile = 4096;
+  static constexpr int longest_in_tile = 8192;
 
   explicit RowSorter(const Worker& worker) : worker_(worker), tile_(*worker.context, worker.method) {}
 

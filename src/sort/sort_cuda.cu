@@ -13,27 +13,34 @@ using sorting::SortRows;
 /// The last is that of rows too long for a block.
 constexpr int class_count = 40;
 constexpr int long_class = class_count - 1;
+constexpr int rank_bytes = sizeof(std::uint16_t);
 
 /// Which rows a block sorts, and in what size class.
 struct Classifier {
+  /// Shorter rows are padded to it.
+  int shortest;
   int longest;
-  /// Transposition pads to a power of two, and to no less than this.
-  int least_power;
+  bool takes_powers_of_two;
 
   [[nodiscard]] LANEWISE_INLINE int class_of(Index length) const {
     if (length > longest) return long_class;
-    if (least_power == 0) return sorting::size_class_of(static_cast<int>(length));
-    int padded = least_power;
-    while (padded < length) padded *= 2;
-    return sorting::size_class_of(padded);
+    int size_class = sorting::size_class_of(max(static_cast<int>(length), shortest));
+    while (takes_powers_of_two && sorting::class_base(size_class) != 4) ++size_class;
+    return size_class;
   }
 };
 
 template <class W>
-Classifier classifier_for(SortMethod method) {
+Classifier classifier_for(const Context& context, SortMethod method) {
+  constexpr int held = wires_held<W>(4);
   if (method == SortMethod::transposition)
-    return {.longest = warp_size * wires_held<W>(4), .least_power = wires_held<W>(4)};
-  return {.longest = most_threads<W> * wires_held<W>(4), .least_power = 0};
+    return {.shortest = held, .longest = warp_size * held, .takes_powers_of_two = true};
+  int shared_bytes = 0;
+  gpu::check(
+      cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, context.device().index));
+  const bool has_room =
+      most_threads * (held + 1) * (sizeof(W) + rank_bytes) + sizeof(sorting::Row) <= shared_bytes;
+  return {.shortest = 1, .longest = most_threads * held / (has_room ? 1 : 2), .takes_powers_of_two = false};
 }
 
 template <class Bits, bool stable, int base>
@@ -42,14 +49,14 @@ void launch_blocks(const Context& context, const SortRows<Bits>& job, int padded
   using Sort = BlockSort<Bits, stable, base>;
   const int row_threads = padded / Sort::held;
   const bool across = job.rows.step > 1;
-  const bool is_plain = numbers == nullptr && !across && padded <= base * warp_size;
-  // Interleaved rows take more threads, so that a block moves whole sectors.
-  const int threads = is_plain ? base * warp_size : std::max(across ? 256 : 128, row_threads);
+  const bool is_plain = job.rows.offsets == nullptr && !across && padded <= base * warp_size;
+  // Long interleaved rows take more threads, so that a block moves whole sectors.
+  const int threads = is_plain ? base * warp_size : std::max(across && padded > 128 ? 256 : 128, row_threads);
   const int rows = threads * Sort::held / padded;
   const int period = across ? rows : padded;
   const int widest = row_threads > warp_size ? sizeof(Wire<Bits, stable>) : sizeof(Bits);
   const int ranks_start = threads * Sort::pitch * std::max(widest, job.value_bytes);
-  const int table_start = ranks_start + (stable ? threads * Sort::pitch * 2 : 0);
+  const int table_start = ranks_start + (stable ? threads * Sort::pitch * rank_bytes : 0);
   launch<sort_blocks<Bits, stable, base>>(
       context,
       {.blocks = blocks_for(count, rows),
@@ -104,24 +111,44 @@ __global__ void tally_segments(sorting::Rows rows, Index keys, Classifier classi
   }
 }
 
+/// Short segments share sectors of memory, which each of their classes would fetch again. So they join one
+/// class, as far as that wastes no more than half of it. Returns that class.
+int merge_short_classes(std::vector<unsigned>& counts) {
+  int merged = 0;
+  Index segments = 0;
+  Index slots = 0;
+  for (int size_class = 0; size_class <= sorting::size_class_of(32); ++size_class) {
+    segments += counts[size_class];
+    slots += Index{counts[size_class]} * sorting::padded_length(size_class);
+    if (counts[size_class] > 0 && segments * sorting::padded_length(size_class) <= 2 * slots)
+      merged = size_class;
+  }
+  for (int size_class = 0; size_class < merged; ++size_class)
+    counts[merged] += std::exchange(counts[size_class], 0);
+  return merged;
+}
+
 /// Segments, listed class by class.
 class SegmentLists {
  public:
-  SegmentLists(const Context& context, const sorting::Rows& rows, Index keys, Classifier classifier)
-      : numbers_(context, rows.count) {
+  SegmentLists(const Context& context, const sorting::Rows& rows, Index keys, Classifier classifier) {
     const auto counters = Buffer<unsigned>::zeros(context, 2 * std::ssize(starts_));
     const LaunchShape shape{.blocks = blocks_for(rows.count, Index{segments_per_thread} * loop_block),
                             .threads = loop_block};
     launch<tally_segments>(context, shape, rows, keys, classifier, starts_, counters.data(),
                            static_cast<unsigned*>(nullptr));
-    const std::vector<unsigned> counts = counters.to_host(context);
+    std::vector<unsigned> counts = counters.to_host(context);
     if (counts[class_count] > 0 || rows.count == 0) {
       std::vector<Index> offsets(rows.count + 1);
       copy_bytes(context, offsets.data(), rows.offsets, std::ssize(offsets) * Index{sizeof(Index)});
       context.synchronize();
       sorting::check_offsets(offsets.data(), rows.count, keys);
     }
+    const int merged = merge_short_classes(counts);
+    classifier.shortest = std::max(classifier.shortest, sorting::padded_length(merged));
     for (int i = 0; i < class_count; ++i) starts_.at(i + 1) = starts_.at(i) + counts[i];
+    if (counts[merged] == rows.count) return;
+    numbers_ = {context, rows.count};
     launch<tally_segments>(context, shape, rows, keys, classifier, starts_, counters.data() + starts_.size(),
                            numbers_.data());
   }
@@ -129,6 +156,7 @@ class SegmentLists {
   [[nodiscard]] Index count(int size_class) const {
     return starts_.at(size_class + 1) - starts_.at(size_class);
   }
+  /// Null if they are all in one class.
   [[nodiscard]] const unsigned* numbers(int size_class) const {
     return numbers_.data() + starts_.at(size_class);
   }
@@ -150,7 +178,7 @@ std::vector<LongRow> long_segments(const Context& context, const sorting::Rows& 
 
 template <class Bits, bool stable>
 void sort_rows(const Context& context, const SortRows<Bits>& job) {
-  const Classifier classifier = classifier_for<Wire<Bits, stable>>(job.method);
+  const Classifier classifier = classifier_for<Wire<Bits, stable>>(context, job.method);
   sorting::SortLongRows<Bits> rest{.job = job, .rows = {}};
   if (job.rows.offsets != nullptr) {
     const SegmentLists lists(context, job.rows, job.size, classifier);

@@ -115,7 +115,7 @@ class Tile {
   LANEWISE_INLINE static void prefetch_square(const Bits* keys) {
     constexpr int line = 64 / sizeof(Bits);
     LANEWISE_UNROLL
-    for (int i = 0; i < lanes * lanes; i += line) __builtin_prefetch(keys + i, 0, 2);
+    for (int i = 0; i < lanes * lanes; i += line) __builtin_prefetch(keys + i);
   }
 
   LANEWISE_INLINE static Wire load_padded(const Bits* keys, const Bits* end, int count, Wire padding) {

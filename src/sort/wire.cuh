@@ -1,6 +1,7 @@
 // What a GPU's networks compare: a key's code, and in a stable sort its slot too.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <tuple>
 #include <type_traits>
@@ -53,6 +54,44 @@ __device__ __forceinline__ W wire_of_lane(W wire, int lane) {
     return WideWire{wire_of_lane(wire.low, lane), wire_of_lane(wire.high, lane)};
   } else {
     return __shfl_sync(~0U, wire, lane);
+  }
+}
+
+/// 1 and −1, which the compiler cannot fold away.
+static __constant__ std::array<unsigned, 2> signs{1, ~0U};
+
+/// Of `a` and `b`, the one that is not `taken`: a + b − taken, on the multipliers.
+template <class W>
+__device__ __forceinline__ W the_other(W a, W b, W taken) {
+  if constexpr (std::is_same_v<W, RankedWire>) {
+    return RankedWire{the_other(a.code, b.code, taken.code), the_other(a.slot, b.slot, taken.slot)};
+  } else if constexpr (std::is_same_v<W, WideWire>) {
+    return WideWire{the_other(a.low, b.low, taken.low), the_other(a.high, b.high, taken.high)};
+  } else {
+    W other;
+    asm("{ .reg .b32 sum; mad.lo.s32 sum, %1, %4, %2; mad.lo.s32 %0, %3, %5, sum; }"
+        : "=r"(other)
+        : "r"(a), "r"(b), "r"(taken), "r"(signs[0]), "r"(signs[1]));
+    return other;
+  }
+}
+
+/// Comparing and selecting keep one unit of a GPU full, so every other turn hands some work to another.
+template <int turn, class W>
+__device__ __forceinline__ void compare_exchange(W& low, W& high) {
+  const W a = low;
+  const W b = high;
+  if constexpr (sizeof(W) == 4) {
+    low = min(a, b);
+    high = turn % 2 == 0 ? max(a, b) : the_other(a, b, low);
+  } else {
+    const bool swap = b < a;
+    low = select(swap, b, a);
+    if constexpr (turn % 2 == 0) {
+      high = select(swap, a, b);
+    } else {
+      high = the_other(a, b, low);
+    }
   }
 }
 

@@ -35,7 +35,7 @@ TEST(SortingNetworks, SortEverySequence) {
 }
 
 TEST(SortingNetworks, MergeEveryPairOfSortedHalves) {
-  for (int size = 2; size <= 32; ++size) {
+  for (int size = 2; size <= 40; ++size) {
     for (int a = 0; a <= size / 2; ++a) {
       for (int b = size / 2; b <= size; ++b) {
         const std::uint64_t wires = ones(a, size / 2) | ones(b, size);
@@ -47,7 +47,7 @@ TEST(SortingNetworks, MergeEveryPairOfSortedHalves) {
 }
 
 TEST(SortingNetworks, SortEveryBitonicSequence) {
-  for (const int size : {2, 4, 8, 10, 12, 16, 20, 24, 32}) {
+  for (const int size : {2, 4, 8, 10, 12, 16, 20, 24, 32, 40}) {
     const Network network = bitonic_sorter(size);
     for (int first = 0; first <= size; ++first) {
       for (int end = first; end <= size; ++end) {

@@ -130,7 +130,7 @@ TEST_P(Sort, EveryShortLength) {
 TEST_P(Sort, LengthsAroundEveryChangeOfMethod) {
   int type = 0;
   for (const Index length :
-       {96, 128, 129, 161, 257, 513, 700, 1024, 1025, 2500, 4096, 4097, 8192, 8193, 16384, 16385}) {
+       {80, 96, 128, 129, 161, 257, 513, 700, 1024, 1025, 2500, 4096, 4097, 8192, 8193, 16384, 16385}) {
     for (int width = 0; width < 2; ++width, ++type)
       expect_all_right(type, {length > 2500 ? 2 : 19, length}, {.descending = type % 4 > 1}, execution());
   }
@@ -158,6 +158,16 @@ TEST_P(Sort, RaggedSegments) {
     const SortOptions options{.descending = type == 1,
                               .offsets = View<const Index>(offsets.data(), {std::ssize(offsets)})};
     expect_all_right(type, {offsets.back()}, options, execution());
+  }
+}
+
+TEST_P(Sort, ShortSegmentsAlone) {
+  std::vector<Index> offsets{0};
+  for (int i = 0; i < 300; ++i) offsets.push_back(offsets.back() + (i * 7 % 33));
+  for (const SortMethod method : {SortMethod::automatic, SortMethod::transposition}) {
+    const SortOptions options{.method = method,
+                              .offsets = View<const Index>(offsets.data(), {std::ssize(offsets)})};
+    for (const int type : {0, 3}) expect_all_right(type, {offsets.back()}, options, execution());
   }
 }
 
