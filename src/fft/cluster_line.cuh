@@ -11,6 +11,7 @@
 #include "fft/radix_plan.hpp"
 #include "lanes/cluster.cuh"
 #include "lanes/launch.hpp"
+#include "lanewise/warp.hpp"
 
 namespace lanewise::cuda {
 
@@ -92,9 +93,18 @@ class ClusterLine {
   }
 
   /// Each row permutes its points, which keeps threads off each other's banks both along and across rows.
+  LANEWISE_INLINE static constexpr int place(int row, int group, int point) {
+    return (row * width) + (group * row_radix) + (point ^ (row & (row_radix - 1)));
+  }
+
   __device__ static Cfloat* in_row(int row, int group, int point) {
-    const int at = (row * width) + (group * row_radix) + (point ^ (row & (row_radix - 1)));
-    return tile() + at;
+    constexpr warp::Memory memory{.element_bytes = sizeof(Cfloat)};
+    static_assert(warp::bank_conflicts(memory, [](int lane) {
+                    return place(5, lane / row_radix, lane % row_radix);
+                  }).none());
+    static_assert(
+        warp::bank_conflicts(memory, [](int lane) { return place(lane % rows, 0, lane / rows); }).none());
+    return tile() + place(row, group, point);
   }
 
   __device__ static Cfloat twiddle(const ClusterJob& job, int index) {

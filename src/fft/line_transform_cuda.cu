@@ -5,6 +5,7 @@
 #include "lanes/divisor.cuh"
 #include "lanes/launch.hpp"
 #include "lanes/prefetch.cuh"
+#include "lanewise/warp.hpp"
 
 namespace lanewise {
 namespace cuda {
@@ -12,10 +13,18 @@ namespace {
 
 constexpr int block_threads = 256;
 
+constexpr int pitch_for(int lines) {
+  return lines | 1;
+}
+
 /// Positions are `pitch` apart, which is odd, and each leg of the first pass starts one element later again.
 /// So threads meet no bank conflicts across lines, along a line, or along its digit-reversed spectrum.
 template <class T>
 struct Tile {
+  static_assert(warp::bank_conflicts({.element_bytes = sizeof(Complex<T>)}, 6, [](int bits, int position) {
+                  return position * pitch_for(1 << bits);
+                }).none());
+
   int line_bits;
   int pitch;
   Index strips;
@@ -144,7 +153,7 @@ void execute(const Context& context, const fft::TransformLines<T>& job) {
   while (lines > 4 && volume(job.lines) / lines < enough_blocks) lines /= 2;
 
   Tile<T> tile{.line_bits = std::countr_zero<unsigned>(lines),
-               .pitch = lines | 1,
+               .pitch = pitch_for(lines),
                .strips = ceil_div<Index>(job.lines[2], lines),
                .spans = {}};
   for (int p = 0; p < fft::Passes<T>::max_count; ++p) tile.spans[p] = Divisor(job.passes.list[p].span);

@@ -8,6 +8,7 @@
 #include "fft/convolution.hpp"
 #include "lanes/launch.hpp"
 #include "lanes/prefetch.cuh"
+#include "lanewise/warp.hpp"
 
 namespace lanewise::cuda {
 
@@ -72,6 +73,9 @@ class PaddedLines {
   static constexpr int threads = lines * span;
   /// One spare element after each butterfly of the last pass keeps its loads off each other's banks.
   static constexpr int padded_size = size + (size / last);
+  static_assert(warp::bank_conflicts({.element_bytes = sizeof(Complex<T>)}, [](int butterfly) {
+                  return butterfly * (padded_size / (size / last));
+                }).none());
   static constexpr std::size_t shared_bytes = sizeof(Complex<T>) * 2 * padded_size * lines;
   /// Blocks to keep on a multiprocessor. A thread has 128 registers, or 80 on a short line, and twice as many
   /// in double.

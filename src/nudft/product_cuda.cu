@@ -5,6 +5,7 @@
 #include <array>
 
 #include "lanes/launch.hpp"
+#include "lanewise/warp.hpp"
 #include "nudft/operand.hpp"
 #include "nudft/product.hpp"
 
@@ -56,9 +57,12 @@ using Fragment = std::array<unsigned, 4>;
 using Tile = std::array<float, 4>;
 
 /// Eight rows at one column fall in different banks.
-__device__ __forceinline__ int swizzled(int k, int piece) {
+LANEWISE_INLINE constexpr int swizzled(int k, int piece) {
   return (k * row_pieces) + (piece ^ (k % 8));
 }
+static_assert(warp::bank_conflicts({.element_bytes = sizeof(uint4)}, remainders, [](int piece, int lane) {
+                return swizzled(lane % step_depth, piece);
+              }).none());
 
 /// Four 8 × 8 matrices, transposed. Each lane names one row.
 __device__ __forceinline__ Fragment load_fragment(const uint4* row) {
