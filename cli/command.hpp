@@ -42,6 +42,10 @@ struct Command {
 
 Command recon_command();
 Command maps_command();
+Command whiten_command();
+Command compress_command();
+Command noise_command();
+Command delays_command();
 Command simulate_command();
 Command fft_command();
 Command convolve_command();

@@ -27,6 +27,8 @@ int run(const Settings& settings) {
 
   io::Layout layout = dataset.layout;
   layout.content = io::Content::maps;
+  constexpr int set_dimension = 4;
+  if (settings.espirit.sets > 1) layout.stack.push_back(set_dimension);
   std::vector<io::Output> outputs;
   outputs.reserve(settings.outputs.size());
   for (const io::Path& path : settings.outputs) outputs.push_back({path, maps.view(), layout});
@@ -43,7 +45,7 @@ Command maps_command() {
           .summary = "Estimate coil maps by ESPIRiT",
           .examples =
               "  lanewise maps kspace.cfl -t traj.cfl -o maps.cfl -o maps.png\n"
-              "  lanewise maps scan.h5 -o maps.npy --crop 0",
+              "  lanewise maps scan.h5 -o maps.npy --sets 2",
           .options = options_for(*settings),
           .run = [=] { return run(*settings); }};
 }

@@ -95,6 +95,7 @@ Options espirit_options(mri::EspiritOptions& espirit) {
        set_number(espirit.threshold, 0.0)},
       {"--crop", "E", fmt::format("ESPIRiT: maps are zero below this eigenvalue [{}]", espirit.crop),
        set_number(espirit.crop, 0.0)},
+      {"--sets", "N", "ESPIRiT: sets of maps; 2 if the object folds over [1]", set_number(espirit.sets, 1)},
   };
 }
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _core
+from ._autograd import Learned, is_tensor, linear, with_moving_samples
 from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device, require_numbers
 from ._libraries import Array, Dtype, library_of
 
@@ -16,6 +20,7 @@ Method: TypeAlias = "Callable[[View, View, Execution], None]"
 
 LEAST_SINGLE_TOLERANCE = 3e-6
 """Below it, rounding in the sums of crowded samples could exceed the tolerance."""
+LEAST_FUSED_TOLERANCE = 1e-6
 ROUNDING_PER_PIXEL = 6e-8
 """Twice the relative error that rounding a trajectory to single precision adds, for each pixel of an axis."""
 
@@ -24,10 +29,16 @@ def complex_dtype(double: bool) -> Dtype:
     return "complex128" if double else "complex64"
 
 
-class Operator:
-    """A plan that stays on the device it was made for. Several threads may call it at once."""
+def _copy_of(value: Array, name: str) -> Array:
+    library = library_of(value)
+    return library.copy(library.accept(value, name))
 
-    _takes_batches = True
+
+class Operator:
+    """A plan that stays on the device it was made for. Several threads may call it at once.
+
+    Leading axes are a batch. PyTorch can differentiate every method, to any order.
+    """
 
     def __init__(self, plan: _core.Nufft | _core.Nudft | _core.Sense, threads: int | None) -> None:
         self._device = plan.device
@@ -52,15 +63,15 @@ class Operator:
 
     def forward(self, x: Array) -> Array:
         """The k-space samples of the image `x`."""
-        return self._apply("forward", x, "x", self._image_shape, self._sample_shape)
+        return self._apply("forward", x)
 
     def adjoint(self, y: Array) -> Array:
         """The conjugate transpose of `forward`, applied to the samples `y`."""
-        return self._apply("adjoint", y, "y", self._sample_shape, self._image_shape)
+        return self._apply("adjoint", y)
 
     def normal(self, x: Array) -> Array:
         """`adjoint(forward(x))`, as one convolution where it is one. The first call computes its kernel."""
-        return self._apply("normal", x, "x", self._image_shape, self._image_shape)
+        return self._apply("normal", x)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._image_shape} -> {self._sample_shape} on {self.device}>"
@@ -69,20 +80,27 @@ class Operator:
         """For an argument of that precision: the method, the dtype it works in, and that of the result."""
         raise NotImplementedError
 
-    def _apply(
-        self, operation: str, value: Array, name: str, takes: tuple[int, ...], gives: tuple[int, ...]
-    ) -> Array:
+    def _apply(self, operation: str, value: Array) -> Array:
+        return self._apply_to_tensor(operation, value) if is_tensor(value) else self._run(operation, value)
+
+    def _apply_to_tensor(self, operation: str, value: Array) -> Array:
+        return linear(self._run, operation, value)
+
+    def _batch_of(self, operation: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+        name, takes = ("y", self._sample_shape) if operation == "adjoint" else ("x", self._image_shape)
+        if shape[-len(takes) :] != takes:
+            raise ValueError(f"{name} has shape {shape}; expected it to end in {takes}")
+        return shape[: -len(takes)]
+
+    def _run(self, operation: str, value: Array) -> Array:
         library = library_of(value)
-        array = library.accept(value, name)
+        array = library.accept(value, "y" if operation == "adjoint" else "x")
         method, dtype, result_dtype = self._method(operation, library.needs_double(array))
         with Call(self._device, self._threads) as call:
             source = call.borrow(library, array, dtype)
             _, shape, _, device = source
-            batch = shape[: -len(takes)] if self._takes_batches else ()
-            if shape != batch + takes:
-                rule = "it to end in " if self._takes_batches else ""
-                raise ValueError(f"{name} has shape {shape}; expected {rule}{takes}")
-            room, target = library.empty(batch + gives, dtype, device)
+            gives = self._sample_shape if operation == "forward" else self._image_shape
+            room, target = library.empty(self._batch_of(operation, shape) + gives, dtype, device)
             method(source, target, call.execution())
         return library.convert(library.finish(room), result_dtype)
 
@@ -93,7 +111,8 @@ class Nufft(Operator):
     y(k) = (∏N)^-1/2 Σ x(n) exp(−2πi Σ k_d (n_d − ⌊N_d/2⌋) / N_d)
 
     Leading axes are a batch. Results are of the argument's library and on its device, and have its precision,
-    as in SciPy. The work is done in double wherever single precision could not meet `tol`.
+    as in SciPy. The work is done in double wherever single precision could not meet `tol`. If `traj` is a
+    tensor that requires a gradient, it gets one.
 
     Args:
         traj: (*samples, d), with component d along axis d of the image.
@@ -120,7 +139,8 @@ class Nufft(Operator):
         lengths = as_shape(shape)
         library = self._traj_library = library_of(traj)
         # Kept for the plan in the other precision, which is made when it is first needed.
-        self._traj = library.copy(library.accept(traj, "traj"))
+        self._traj = _copy_of(traj, "traj")
+        self._learned_traj = Learned.of(traj, "traj")
         self._settings = lengths, tol, traj_units, as_lengths(fov)
         self._traj_is_double = library.needs_double(self._traj)
         self._needs_double = tol < LEAST_SINGLE_TOLERANCE or (
@@ -139,6 +159,26 @@ class Nufft(Operator):
             self._plans[double].density_compensation(target, call.execution())
         return library.convert(library.finish(room), "float64" if self._traj_is_double else "float32")
 
+    def _apply_to_tensor(self, operation: str, value: Array) -> Array:
+        apply = super()._apply_to_tensor
+        if self._learned_traj is None:
+            return apply(operation, value)
+        traj = self._learned_traj.unchanged()
+        if not sys.modules["torch"].is_grad_enabled():
+            return apply(operation, value)
+        lengths, _, units, fov = self._settings
+        if traj.shape[-1] < len(lengths):
+            raise ValueError(
+                f"traj has shape {tuple(traj.shape)}; a gradient needs a component for each of {lengths}"
+            )
+        if units in ("pixel", "radians"):
+            cycles = [1 if units == "pixel" else 1 / math.tau] * len(lengths)
+        else:
+            cycles = [
+                (1 if units == "fov" else fov[d % len(fov)]) / length for d, length in enumerate(lengths)
+            ]
+        return with_moving_samples(apply, operation, value, traj, lengths, cycles)
+
     def _make_plan(self, double: bool, device: int | None, threads: int | None) -> _core.Nufft:
         with Call(device, threads) as call:
             call.wait_on_exit()
@@ -155,11 +195,10 @@ class Nufft(Operator):
 class Sense(Operator):
     """The operator A of `reconstruct`: coil maps, then the non-uniform Fourier transform.
 
-    It takes one image to (coil, *samples), in single precision. `maps` is (coil, *shape), and is copied. The
-    other arguments are those of `lanewise.Nufft`.
+    It takes (*batch, *shape) to (*batch, coil, *samples), in single precision unless that is a PyTorch tensor
+    in double. `maps` is (coil, *shape), and is copied. Like `traj`, it gets a gradient if it requires one.
+    The other arguments are those of `lanewise.Nufft`.
     """
-
-    _takes_batches = False
 
     def __init__(
         self,
@@ -173,11 +212,44 @@ class Sense(Operator):
         threads: int | None = None,
     ) -> None:
         require_numbers(float, tol=tol)
+        # A tolerance past single precision is for tensors in double, which do not take the fused operator.
+        fused_tol = max(tol, LEAST_FUSED_TOLERANCE) if tol > 0 and is_tensor(maps) else tol
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
             points, coils = call.real(traj), call.complex(maps, "maps")
-            self._plan = _core.Sense(points, coils, tol, traj_units, as_lengths(fov), call.execution())
+            self._plan = _core.Sense(points, coils, fused_tol, traj_units, as_lengths(fov), call.execution())
         super().__init__(self._plan, threads)
+        self._learned_traj, self._learned_maps = Learned.of(traj, "traj"), Learned.of(maps, "maps")
+        self._is_fused = fused_tol == tol and not (self._learned_traj or self._learned_maps)
+        # Kept for the gradients that the fused operator cannot give.
+        self._traj, self._maps = (_copy_of(traj, "traj"), _copy_of(maps, "maps"))
+        self._make_nufft = functools.partial(
+            Nufft,
+            shape=self._image_shape,
+            tol=tol,
+            traj_units=traj_units,
+            fov=fov,
+            device=self.device,
+            threads=threads,
+        )
+
+    @functools.cached_property
+    def _nufft(self) -> Nufft:
+        return self._make_nufft(self._learned_traj.unchanged() if self._learned_traj else self._traj)
+
+    def _apply_to_tensor(self, operation: str, value: Array) -> Array:
+        double = library_of(value).needs_double(value)
+        if self._is_fused and not double:
+            return super()._apply_to_tensor(operation, value)
+        torch = sys.modules["torch"]
+        self._batch_of(operation, tuple(value.shape))
+        maps = self._learned_maps.unchanged() if self._learned_maps else torch.as_tensor(self._maps)
+        maps = maps.to(value.device, getattr(torch, complex_dtype(double)))
+        coil_axis = -maps.dim()
+        result = self._nufft._apply(
+            operation, value if operation == "adjoint" else maps * value.unsqueeze(coil_axis)
+        )
+        return result if operation == "forward" else (maps.conj() * result).sum(coil_axis)
 
     def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
         return getattr(self._plan, name), "complex64", "complex64"

@@ -14,6 +14,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _core
+from ._calibration import (
+    Compression,
+    GradientDelays,
+    compress,
+    correct_delays,
+    estimate_delays,
+    estimate_noise,
+    mix_coils,
+    whiten,
+    whitening_matrix,
+)
 from ._call import Call, FieldOfView, Progress, as_lengths, as_shape, parse_device, require_numbers
 from ._libraries import NUMPY, Array, library_of
 from ._operators import Sense
@@ -22,7 +33,23 @@ from .io import Dataset, Layout
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-__all__ = ["Reconstruction", "Sense", "Simulation", "estimate_maps", "reconstruct", "simulate"]
+__all__ = [
+    "Compression",
+    "GradientDelays",
+    "Reconstruction",
+    "Sense",
+    "Simulation",
+    "compress",
+    "correct_delays",
+    "estimate_delays",
+    "estimate_maps",
+    "estimate_noise",
+    "mix_coils",
+    "reconstruct",
+    "simulate",
+    "whiten",
+    "whitening_matrix",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +212,7 @@ def estimate_maps(
     kernel_size: int | None = None,
     threshold: float = 1e-3,
     crop: float = 0.8,
+    sets: int = 1,
     device: str = "auto",
     threads: int | None = None,
     progress: Progress | None = None,
@@ -198,12 +226,15 @@ def estimate_maps(
         kernel_size: By default 6 in 2D and 5 in 3D, and less if the calibration region is small.
         threshold: Kernels whose squared singular value is below this share of the largest count as noise.
         crop: The maps are zero where their eigenvalue is below this.
+        sets: Two describe an object that folds over. With more than one, the result is (set, coil, *shape).
     """
-    require_numbers(int, calibration_size=calibration_size, kernel_size=kernel_size)
+    require_numbers(int, calibration_size=calibration_size, kernel_size=kernel_size, sets=sets)
     require_numbers(float, threshold=threshold, crop=crop)
     with Call(parse_device(device), threads, progress) as call:
         scan = _borrow_scan(call, kspace, traj, shape, traj_units, fov, calibration)
-        maps = _core.estimate_maps(scan, calibration_size, kernel_size, threshold, crop, call.execution())
+        maps = _core.estimate_maps(
+            scan, calibration_size, kernel_size, threshold, crop, sets, call.execution()
+        )
     return library_of(kspace).adopt(maps)
 
 

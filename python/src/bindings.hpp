@@ -13,5 +13,6 @@ void bind_sort(nb::module_& module);
 void bind_warp(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_mri(nb::module_& module);
+void bind_calibration(nb::module_& module);
 
 }  // namespace lanewise::python

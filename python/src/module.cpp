@@ -81,4 +81,5 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_warp(module);
   lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
+  lanewise::python::bind_calibration(module);
 }

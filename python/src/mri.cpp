@@ -23,9 +23,12 @@ void make_scan(mri::Scan* self, const ComplexView& kspace, const std::optional<V
 /// `Source` is a scan or a dataset, and its namespace holds the function that is called.
 template <class Source>
 Array<Complex64> maps_of(const Source& source, int calibration_size, std::optional<int> kernel_size,
-                         double threshold, double crop, const Execution& execution) {
-  const mri::EspiritOptions options{
-      .calibration_size = calibration_size, .kernel_size = kernel_size, .threshold = threshold, .crop = crop};
+                         double threshold, double crop, int sets, const Execution& execution) {
+  const mri::EspiritOptions options{.calibration_size = calibration_size,
+                                    .kernel_size = kernel_size,
+                                    .threshold = threshold,
+                                    .crop = crop,
+                                    .sets = sets};
   return estimate_maps(source, options, execution);
 }
 

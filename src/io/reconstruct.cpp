@@ -83,7 +83,7 @@ Array<Complex64> estimate_maps(const Dataset& dataset, const mri::EspiritOptions
   Array<Complex64> stacked;
   for_each_frame(dataset, execution, [&](Index index, const mri::Scan& scan, const Execution& of_frame) {
     Array<Complex64> maps = mri::estimate_maps(scan, options, of_frame);
-    const Shape shape = subview(maps.view(), 0).shape;
+    const Shape shape = {maps.shape().begin() + (options.sets > 1 ? 2 : 1), maps.shape().end()};
     stack_up(std::move(maps), {}, index, dataset.stack, stacked, execution);
     return shape;
   });

@@ -7,6 +7,8 @@
 
 #include "core/require.hpp"
 #include "mri/coils.hpp"
+#include "mri/joint_estimate.hpp"
+#include "mri/joint_kernels.hpp"
 #include "mri/solve.hpp"
 
 namespace lanewise::mri {
@@ -14,6 +16,8 @@ namespace {
 
 constexpr Index least_width = 6;
 constexpr Index least_margin = 2;
+/// The rim of a low-resolution spectrum is fitted badly, so it is made wider than the block and cut.
+constexpr Index rim = 8;
 
 struct Block {
   Extent first{};
@@ -137,80 +141,129 @@ Index trusted_radius(const Calibration& probe, const Calibration& found) {
   return lossy == shells.end() ? std::ranges::max(probe.extent) : lossy->first - 1;
 }
 
-Calibration from_trajectory(const Context& context, const Problem& problem, const CoilData& kspace,
-                            Index largest) {
-  // The rim of a low-resolution spectrum is fitted badly, so it is made wider than the block and cut.
-  constexpr Index rim = 8;
-  constexpr int iterations = 20;
-  constexpr double lambda = 1e-3;
-  const Extent low = limited_to(problem.image, largest + rim);
+/// The samples near the centre of k-space, gridded on a coarse image.
+struct CoarseScan {
+  Extent extent;
+  nufft::PointSpread<float> point_spread;
+  /// (coil, *extent)
+  Buffer<Cfloat> gridded;
+};
+
+void rescale(const Context& context, const Buffer<Cfloat>& values, float scale) {
+  run(context,
+      MultiplyCoils{
+          .in = values.data(), .coils = 1, .pixels = values.size(), .scale = scale, .out = values.data()});
+}
+
+CoarseScan coarsen_trajectory(const Context& context, const Problem& problem, const CoilData& kspace,
+                              const Extent& low) {
   nufft::Coordinates<float> points = problem.sampling.points;
   for (int axis = 0; axis < 3; ++axis)
     points.scale[axis] *= static_cast<double>(problem.image[axis]) / static_cast<double>(low[axis]);
   const nufft::Plan<float> plan(context, points, low,
                                 {.tolerance = transform_options.tolerance, .band_limited = true});
-  const nufft::PointSpread<float> point_spread(context, plan, problem.sampling.on_grid);
-
   const Buffer<Cfloat> images(context, problem.coils * volume(low));
   plan.adjoint(context, kspace.values.data(), images.data(), problem.coils);
-  run(context, MultiplyCoils{.in = images.data(),
-                             .coils = 1,
-                             .pixels = images.size(),
-                             .scale = kspace.scale,
-                             .out = images.data()});
-  const NormalSolver solver(context, point_spread, {.pixels = volume(low), .lambda = lambda}, 1.0);
-  const fft::VolumeTransform<float> transform(context, fft::centred_specs(low, fft::Sign::minus));
-  const auto spectra_of = [&](Cfloat* data, Index count, Index width) {
-    transform.apply(context, count, data, data);
-    return cut(context, data, context.device(), count, low, centred(low, limited_to(low, width)));
-  };
-  const auto solve = [&](Cfloat* b, Index count, Index width) {
-    const auto solution = solver.solve(context, b, count, {.iterations = iterations});
-    return spectra_of(reinterpret_cast<Cfloat*>(solution.x.data()), count, width);
+  rescale(context, images, kspace.scale);
+  return {.extent = low, .point_spread = {context, plan, problem.sampling.on_grid}, .gridded = images};
+}
+
+CoarseScan coarsen_cartesian(const Context& context, const Problem& problem, const CoilData& kspace,
+                             const Extent& low) {
+  const Calibration centre = cut(context, kspace.values.data(), context.device(), problem.coils,
+                                 problem.image, centred(problem.image, low));
+  std::vector<Cfloat> mask(volume(low));
+  for (std::size_t i = 0; i < centre.values.size(); ++i) {
+    if (centre.values[i] != 0.0F) mask[i % mask.size()].re = 1;
+  }
+  const auto images = to_buffer<Complex64>(context, {centre.values.data(), {std::ssize(centre.values)}});
+  rescale(context, images, kspace.scale);
+  fft::VolumeTransform<float>(context, fft::centred_specs(low, fft::Sign::plus))
+      .apply(context, problem.coils, images.data(), images.data());
+  return {
+      .extent = low, .point_spread = {context, Buffer<Cfloat>(context, mask).data(), low}, .gridded = images};
+}
+
+/// A block from the spectrum of each of some images, which it overwrites.
+Calibration spectra_of(const Context& context, Cfloat* images, Index count, const Extent& low, Index width) {
+  fft::VolumeTransform<float>(context, fft::centred_specs(low, fft::Sign::minus))
+      .apply(context, count, images, images);
+  return cut(context, images, context.device(), count, low, centred(low, limited_to(low, width)));
+}
+
+/// Reconstructs each coil by itself, as far out as its samples are dense enough. Empty if that is not far.
+Calibration from_dense_centre(const Context& context, const CoarseScan& scan, Index largest) {
+  constexpr int iterations = 20;
+  constexpr float lambda = 1e-3;
+  // Of the width of the block. Below it, the joint estimate gives better maps.
+  constexpr Index least_dense = 13;
+  const Extent& low = scan.extent;
+  const NormalSolver solver(context, scan.point_spread, {.pixels = volume(low), .lambda = lambda}, 1.0);
+  const auto solve = [&](const Buffer<Cfloat>& b, Index width) {
+    const Index count = b.size() / volume(low);
+    const auto solution = solver.solve(context, b.data(), count, {.iterations = iterations});
+    return spectra_of(context, reinterpret_cast<Cfloat*>(solution.x.data()), count, low, width);
   };
 
   // Gaps between readouts alias each coil's image. Solving for a known one shows where they start.
   const Buffer<Cfloat> probe(context, make_probe(low));
   const Buffer<Cfloat> seen(context, volume(low));
   solver.apply(context, probe.data(), seen.data());
-  const Calibration found = solve(seen.data(), 1, largest);
-  const Index radius = trusted_radius(spectra_of(probe.data(), 1, largest), found);
-  // Nearly all the signal lies within a cell or two of the centre, so the least block needs no more than
-  // that.
-  return solve(images.data(), problem.coils,
-               radius == 0 ? 1 : std::clamp((2 * radius) + 1, least_width, largest));
+  // Samples hold nothing of the λ in that operator, with which the probe would come back whole.
+  run(context, BlendValues{.a = -lambda, .x = probe.data(), .b = 1, .y = seen.data(), .length = seen.size()});
+  const Calibration found = solve(seen, largest);
+  const Index width = (2 * trusted_radius(spectra_of(context, probe.data(), 1, low, largest), found)) + 1;
+  if (width < std::min({least_dense, largest, std::ranges::max(low) / 2})) return {};
+  return solve(scan.gridded, std::clamp(width, least_width, largest));
+}
+
+Calibration from_sparse_centre(const Context& context, const Problem& problem, const CoarseScan& scan,
+                               Index largest) {
+  const Buffer<Cfloat> images = estimate_coil_images(context, scan.point_spread, scan.extent, scan.gridded);
+  require(images.size() > 0,
+          "coil maps cannot be estimated: too few samples at the centre of k-space are fully sampled, and "
+          "those around them are too few, or too regular to tell the object from its aliases. Give maps "
+          "(--maps) or calibration lines, or use gridding");
+  return spectra_of(context, images.data(), problem.coils, scan.extent, largest);
+}
+
+bool is_large_enough(const Calibration& calibration, const Extent& image) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (calibration.extent[axis] < std::min(least_width, image[axis]) ||
+        calibration.margin[axis] < std::min(least_margin, (image[axis] - 1) / 2))
+      return false;
+  }
+  return true;
+}
+
+Calibration find_calibration(const Context& context, const Problem& problem, const CoilData& kspace,
+                             Index largest) {
+  const Extent low = limited_to(problem.image, largest + rim);
+  // Sparse samples need more of their kind around them, which a volume has anyway.
+  const Extent wide =
+      problem.image[0] > 1 ? low : limited_to(problem.image, std::max<Index>(largest + rim, 64));
+  if (problem.trajectory) {
+    const CoarseScan scan = coarsen_trajectory(context, problem, kspace, low);
+    Calibration dense = from_dense_centre(context, scan, largest);
+    if (dense.coils > 0) return dense;
+    return from_sparse_centre(
+        context, problem, wide == low ? scan : coarsen_trajectory(context, problem, kspace, wide), largest);
+  }
+  if (problem.calibration) {
+    const CoilData lines(context, *problem.calibration, "the calibration lines");
+    Calibration dense = from_cartesian(context, problem, lines.values.data(), largest);
+    if (is_large_enough(dense, problem.image)) return dense;
+  }
+  Calibration dense = from_cartesian(context, problem, kspace.values.data(), largest);
+  if (is_large_enough(dense, problem.image)) return dense;
+  return from_sparse_centre(context, problem, coarsen_cartesian(context, problem, kspace, wide), largest);
 }
 
 }  // namespace
 
 Calibration extract_calibration(const Context& context, const Problem& problem, const CoilData& kspace,
                                 int largest) {
-  Calibration calibration;
-  if (problem.trajectory) {
-    calibration = from_trajectory(context, problem, kspace, largest);
-  } else if (problem.calibration) {
-    const CoilData lines(context, *problem.calibration, "the calibration lines");
-    calibration = from_cartesian(context, problem, lines.values.data(), largest);
-  } else {
-    calibration = from_cartesian(context, problem, kspace.values.data(), largest);
-  }
-  const Extent needed = limited_to(problem.image, least_width);
-  const auto as_shape = [&](const Extent& extent) {
-    return Shape(extent.begin() + (problem.image[0] == 1 ? 1 : 0), extent.end());
-  };
-  require(std::ranges::equal(calibration.extent, needed, std::greater_equal{}),
-          "coil maps cannot be estimated: only {} samples at the centre of k-space are fully sampled, and {} "
-          "are needed. "
-          "Give maps (--maps), or use gridding",
-          as_shape(calibration.extent), as_shape(needed));
-
-  for (int axis = 0; axis < 3; ++axis) {
-    require(calibration.margin[axis] >= std::min(least_margin, (problem.image[axis] - 1) / 2),
-            "coil maps cannot be estimated: a sample within {} of the centre of k-space is missing. Give "
-            "maps (--maps), or use gridding",
-            least_margin);
-  }
-
+  Calibration calibration = find_calibration(context, problem, kspace, largest);
   float largest_value = 0;
   for (const Complex64 value : calibration.values) largest_value = std::max(largest_value, std::abs(value));
   require(largest_value > 0, "coil maps cannot be estimated: the centre of k-space is zero");

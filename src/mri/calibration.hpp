@@ -16,7 +16,8 @@ struct Calibration {
 };
 
 /// The largest such block of at most `largest` along each axis. From non-Cartesian data it is the spectrum of
-/// a low-resolution reconstruction of each coil.
+/// a low-resolution reconstruction of each coil. Where too little of the centre is sampled in full, that
+/// reconstruction is joint with the coils.
 Calibration extract_calibration(const Context& context, const Problem& problem, const CoilData& kspace,
                                 int largest);
 

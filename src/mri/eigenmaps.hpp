@@ -1,5 +1,5 @@
-// The image half of ESPIRiT: the coil convolution is a small matrix at each pixel, whose leading eigenvector
-// is the maps there. The matrices come from a short Fourier series, summed one axis at a time and never
+// The image half of ESPIRiT: the coil convolution is a small matrix at each pixel, whose leading eigenvectors
+// are the maps there. The matrices come from a short Fourier series, summed one axis at a time and never
 // stored.
 #pragma once
 
@@ -25,14 +25,18 @@ struct SumLags {
   Cfloat* out;
 };
 
-/// Kernel: sums the last axis of `series`, which is [row][lag][pair], and writes each pixel's eigenvector.
+/// Kernel: sums the last axis of `series`, which is [row][term][pair], and writes each pixel's eigenvectors.
 struct LeadingEigenvectors {
-  LagPhases phases;
+  /// [term][x]: the sines and cosines that the terms multiply.
+  const float* waves;
+  int terms;
+  Index width;
   Index rows;
   const Cfloat* series;
   int coils;
-  /// Its product with each eigenvector is made real and positive.
-  const Cfloat* reference;
+  int sets;
+  /// [set][coil]. Its product with each eigenvector of the set is made real and positive.
+  const Cfloat* references;
   float crop;
   Cfloat* maps;
   Index coil_stride;

@@ -6,12 +6,14 @@
 #include "fft/radix_plan.hpp"
 #include "mri/coils.hpp"
 #include "mri/eigenmaps.hpp"
+#include "mri/phase_reference.hpp"
 #include "mri/subspace.hpp"
 
 namespace lanewise::mri {
 namespace {
 
 constexpr Index most_coils = 256;
+constexpr Index most_sets = 4;
 
 void check(const EspiritOptions& options, const Problem& problem) {
   require(options.calibration_size >= 6 && options.calibration_size <= 64,
@@ -22,6 +24,9 @@ void check(const EspiritOptions& options, const Problem& problem) {
           "the threshold is {}; expected a number between 0 and 1", options.threshold);
   require(options.crop >= 0 && options.crop < 1, "the crop is {}; expected 0 or more, and less than 1",
           options.crop);
+  require(options.sets >= 1 && options.sets <= std::min(most_sets, problem.coils),
+          "{} sets of maps were asked for; expected 1 to {}, and no more than the {} coils", options.sets,
+          most_sets, problem.coils);
   require(problem.coils <= most_coils,
           "the k-space has shape {}, which reads as {} coils; maps can be estimated for at most {}. The "
           "coils are the first axis",
@@ -41,21 +46,42 @@ Extent kernel_extent(const Calibration& calibration, const EspiritOptions& optio
   return kernel;
 }
 
-Buffer<Cfloat> phase_table(const Context& context, Index lags, Index length) {
+std::vector<Cfloat> phase_table(Index lags, Index length) {
   std::vector<Cfloat> table;
   for (Index lag = -(lags / 2); lag <= lags / 2; ++lag) {
     for (Index x = 0; x < length; ++x)
       table.push_back(to_complex<float>(fft::root_of_unity(lag * (x - (length / 2)), length)));
   }
-  return {context, table};
+  return table;
 }
 
-void write_eigenvectors(const Context& context, const CoilConvolution& convolution, const Problem& problem,
-                        float crop, Cfloat* maps) {
+/// Rewrites the series along the last axis in sines and cosines, which halves the work at each pixel, and
+/// returns those as [term][x].
+std::vector<float> make_last_axis_real(CoilConvolution& convolution, Index width) {
+  const Index terms = convolution.lags[2];
+  const Index pairs = std::ssize(convolution.values) / volume(convolution.lags);
+  for (Index line = 0; line < convolution.lags[0] * convolution.lags[1]; ++line) {
+    Cfloat* series = convolution.values.data() + (line * terms * pairs);
+    for (Index i = 0; i < terms / 2 * pairs; ++i) {
+      Cfloat& negative = series[i];
+      Cfloat& positive = series[((terms - 1 - (i / pairs)) * pairs) + (i % pairs)];
+      const Cfloat difference = negative - positive;
+      positive += negative;
+      negative = {-difference.im, difference.re};
+    }
+  }
+  std::vector<float> waves;
+  for (const Cfloat phase : phase_table(terms, width))
+    waves.push_back(std::ssize(waves) < terms / 2 * width ? phase.im : phase.re);
+  return waves;
+}
+
+void write_eigenvectors(const Context& context, CoilConvolution convolution, const Buffer<Cfloat>& references,
+                        const Problem& problem, const EspiritOptions& options, Cfloat* maps) {
   const auto [depth, height, width] = problem.image;
   const Extent& lags = convolution.lags;
-  std::array<Buffer<Cfloat>, 3> tables;
-  for (int axis = 0; axis < 3; ++axis) tables[axis] = phase_table(context, lags[axis], problem.image[axis]);
+  std::array<Buffer<Cfloat>, 2> tables;
+  for (int axis = 0; axis < 2; ++axis) tables[axis] = {context, phase_table(lags[axis], problem.image[axis])};
   const auto phases = [&](int axis, Index first, Index count) {
     return LagPhases{.values = tables[axis].data() + first,
                      .lags = static_cast<int>(lags[axis]),
@@ -63,34 +89,43 @@ void write_eigenvectors(const Context& context, const CoilConvolution& convoluti
                      .count = count};
   };
 
+  const Buffer<float> waves(context, make_last_axis_real(convolution, width));
   const Buffer<Cfloat> series(context, convolution.values);
-  const Buffer<Cfloat> reference(context, convolution.reference);
   const Index row_terms = series.size() / (lags[0] * lags[1]);
-  constexpr Index terms_at_once = 1 << 21;
-  const Index group = std::clamp<Index>(terms_at_once / (height * row_terms), 1, depth);
+  // Several planes at once, or a band of one. A CPU keeps their series in cache.
+  const Index rows_at_once =
+      std::max<Index>((context.on_gpu() ? 1 << 23 : context.threads() << 16) / row_terms, context.threads());
+  const Index group = std::clamp<Index>(rows_at_once / height, 1, depth);
+  const Index band = std::min(rows_at_once, height);
   const Buffer<Cfloat> by_plane(context, group * lags[1] * row_terms);
-  const Buffer<Cfloat> by_row(context, group * height * row_terms);
+  const Buffer<Cfloat> by_row(context, group * band * row_terms);
   for (Index first = 0; first < depth; first += group) {
-    context.report("mapping coils", first, depth);
     const Index planes = std::min(group, depth - first);
     run(context, SumLags{.phases = phases(0, first, planes),
                          .outer = 1,
                          .inner = lags[1] * row_terms,
                          .in = series.data(),
                          .out = by_plane.data()});
-    run(context, SumLags{.phases = phases(1, 0, height),
-                         .outer = planes,
-                         .inner = row_terms,
-                         .in = by_plane.data(),
-                         .out = by_row.data()});
-    run(context, LeadingEigenvectors{.phases = phases(2, 0, width),
-                                     .rows = planes * height,
-                                     .series = by_row.data(),
-                                     .coils = static_cast<int>(problem.coils),
-                                     .reference = reference.data(),
-                                     .crop = crop,
-                                     .maps = maps + (first * height * width),
-                                     .coil_stride = problem.pixels()});
+    for (Index top = 0; top < height; top += band) {
+      context.report("mapping coils", (first * height) + top, depth * height);
+      const Index rows = std::min(band, height - top);
+      run(context, SumLags{.phases = phases(1, top, rows),
+                           .outer = planes,
+                           .inner = row_terms,
+                           .in = by_plane.data(),
+                           .out = by_row.data()});
+      run(context, LeadingEigenvectors{.waves = waves.data(),
+                                       .terms = static_cast<int>(lags[2]),
+                                       .width = width,
+                                       .rows = planes * rows,
+                                       .series = by_row.data(),
+                                       .coils = static_cast<int>(problem.coils),
+                                       .sets = options.sets,
+                                       .references = references.data(),
+                                       .crop = static_cast<float>(options.crop),
+                                       .maps = maps + (((first * height) + top) * width),
+                                       .coil_stride = problem.pixels()});
+    }
   }
 }
 
@@ -100,16 +135,19 @@ Buffer<Cfloat> estimate_maps(const Context& context, const Problem& problem, con
                              const EspiritOptions& options) {
   check(options, problem);
   require(!kspace.all_zero, "the k-space is zero everywhere, so no coil maps can be estimated");
-  const Buffer<Cfloat> maps(context, problem.coils * problem.pixels());
+  const Buffer<Cfloat> maps(context, options.sets * problem.coils * problem.pixels());
   if (problem.coils == 1) {
     run(context, MultiplyCoils{.in = nullptr, .coils = 1, .pixels = problem.pixels(), .out = maps.data()});
     return maps;
   }
   const Calibration calibration = extract_calibration(context, problem, kspace, options.calibration_size);
-  const CoilConvolution convolution =
-      project_onto_signal(Context(context.execution(), Device::cpu()), calibration,
-                          kernel_extent(calibration, options), options.threshold);
-  write_eigenvectors(context, convolution, problem, static_cast<float>(options.crop), maps.data());
+  const auto [convolution, references] = [&] {
+    const Context host(context.execution(), Device::cpu());
+    return std::pair(
+        project_onto_signal(host, calibration, kernel_extent(calibration, options), options.threshold),
+        phase_references(host, calibration));
+  }();
+  write_eigenvectors(context, convolution, {context, references}, problem, options, maps.data());
   return maps;
 }
 
@@ -118,11 +156,14 @@ Array<Complex64> estimate_maps(const Scan& scan, const EspiritOptions& options, 
   const Context context(execution, choose_device_for(scan, std::nullopt, passes, execution));
   const Problem problem(context, scan, std::nullopt);
   const Index copied = is_usable_in_place(context, problem.kspace) ? 0 : problem.kspace.size();
-  require_memory(context, ((problem.coils * problem.pixels()) + copied) * Index{sizeof(Cfloat)},
-                 fmt::format("estimating maps of {}", problem.maps_shape()));
+  check(options, problem);
+  Shape shape = problem.maps_shape();
+  if (options.sets > 1) shape.insert(shape.begin(), options.sets);
+  require_memory(context, (element_count(shape) + copied) * Index{sizeof(Cfloat)},
+                 fmt::format("estimating maps of {}", shape));
   const CoilData kspace(context, problem.kspace, "the k-space");
   Array<Complex64> maps = to_array<Complex64>(context, estimate_maps(context, problem, kspace, options),
-                                              problem.maps_shape(), scan.kspace.device);
+                                              shape, scan.kspace.device);
   context.synchronize();
   return maps;
 }

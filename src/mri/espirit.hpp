@@ -4,7 +4,7 @@
 
 namespace lanewise::mri {
 
-/// (coil, *shape), on the context's device.
+/// (set, coil, *shape), on the context's device.
 Buffer<Cfloat> estimate_maps(const Context& context, const Problem& problem, const CoilData& kspace,
                              const EspiritOptions& options);
 

@@ -53,6 +53,18 @@ Matrix covariance(const Context& context, const Rows<const Cfloat>& rows, Index 
   return result;
 }
 
+void normalise(Complex64* vector, Index length) {
+  float power = 0;
+  Complex64 largest = 0;
+  for (Index i = 0; i < length; ++i) {
+    power += std::norm(vector[i]);
+    // The margin keeps rounding from choosing between the coils of a symmetric array.
+    if (std::norm(vector[i]) > 1.1F * std::norm(largest)) largest = vector[i];
+  }
+  const Complex64 turn = std::conj(largest) / (std::abs(largest) * std::sqrt(power));
+  for (Index i = 0; i < length; ++i) vector[i] *= turn;
+}
+
 Eigensystem eigensystem(const Matrix& hermitian) {
   const Index size = hermitian.rows;
   // Read by columns it is the conjugate matrix, whose eigenvectors are the rows that are wanted.
@@ -61,11 +73,8 @@ Eigensystem eigensystem(const Matrix& hermitian) {
   Eigensystem result{.values = std::vector<float>(size), .rows = {size, size}};
   for (Index i = 0; i < size; ++i) {
     result.values[i] = solver.eigenvalues()[size - 1 - i];
-    const Complex64* vector = solver.eigenvectors().col(size - 1 - i).data();
-    const Complex64 largest = *std::ranges::max_element(vector, vector + size, {},
-                                                        [](Complex64 value) { return std::norm(value); });
-    const Complex64 turn = std::conj(largest) / std::abs(largest);
-    for (Index j = 0; j < size; ++j) result.rows(i, j) = vector[j] * turn;
+    std::copy_n(solver.eigenvectors().col(size - 1 - i).data(), size, &result.rows(i, 0));
+    normalise(&result.rows(i, 0), size);
   }
   return result;
 }

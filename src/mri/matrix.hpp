@@ -20,6 +20,10 @@ struct Matrix {
 
   Complex64& operator()(Index row, Index column) { return values[(row * columns) + column]; }
   Complex64 operator()(Index row, Index column) const { return values[(row * columns) + column]; }
+  void keep_rows(Index count) {
+    rows = count;
+    values.resize(rows * columns);
+  }
   [[nodiscard]] Cfloat* data() { return reinterpret_cast<Cfloat*>(values.data()); }
   [[nodiscard]] Rows<const Cfloat> all_rows() const {
     return {.first = reinterpret_cast<const Cfloat*>(values.data()), .count = rows, .pitch = columns};
@@ -40,7 +44,9 @@ struct Eigensystem {
   Matrix rows;
 };
 
-/// Of a Hermitian matrix. Each row's largest element is real and positive, so that results repeat.
+/// To unit norm, with a phase that repeats: the first of its largest elements is real and positive.
+void normalise(Complex64* vector, Index length);
+/// Of a Hermitian matrix. The rows are normalised.
 Eigensystem eigensystem(const Matrix& hermitian);
 
 }  // namespace lanewise::mri

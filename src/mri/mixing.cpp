@@ -114,8 +114,7 @@ Matrix compression_matrix(const Matrix& covariance, const CompressionOptions& op
   const double total = std::accumulate(found.begin(), found.end(), 0.0);
   for (double& share : found) share /= total;
 
-  eigen.rows.rows = options.coils.value_or(count_needed(found, options.energy));
-  eigen.rows.values.resize(eigen.rows.rows * coils);
+  eigen.rows.keep_rows(options.coils.value_or(count_needed(found, options.energy)));
   if (shares != nullptr) *shares = std::move(found);
   return std::move(eigen.rows);
 }

@@ -1,6 +1,7 @@
 #include "mri/products.hpp"
 
 #include "lanes/launch.hpp"
+#include "mri/accumulate.hpp"
 
 namespace lanewise {
 namespace LANEWISE_TARGET {
@@ -10,28 +11,22 @@ using Real = Lane<float>;
 using Value = Complex<Real>;
 
 constexpr bool on_gpu = Target::LANEWISE_TARGET == Target::cuda;
-/// As many complex sums as stay in registers.
-constexpr int sums_at_once = on_gpu || Target::LANEWISE_TARGET == Target::avx512 ? 8 : 4;
 
-/// sum += a·b, in four fused steps.
-LANEWISE_INLINE void add_product(Value& sum, const Value& a, Real re, Real im) {
-  sum.re = (sum.re + (a.re * re)) - (a.im * im);
-  sum.im = (sum.im + (a.im * re)) + (a.re * im);
-}
-
-/// A few rows of the result, a vector wide.
-template <int height>
-LANEWISE_INLINE void mix_tile(const mri::MixRows& job, Index first, Index i, int active) {
+/// Adds to a few rows of the result, a vector wide, the share of rows `from` to `to` of the input.
+template <int height, class Input>
+LANEWISE_INLINE void mix_tile(const mri::MixRows& job, Index top, Index i, int active, Index from, Index to,
+                              const Input& input) {
   std::array<Value, height> sums;
   std::array<const Cfloat*, height> weights;
   LANEWISE_UNROLL
   for (int r = 0; r < height; ++r) {
-    const Index row = min(first + r, job.weights.count - 1);
+    const Index row = min(top + r, job.weights.count - 1);
     weights[r] = job.weights.first + (row * job.weights.pitch);
-    sums[r] = job.accumulate ? load(job.out + (row * job.out_pitch) + i, active) : Value{0.0F, 0.0F};
+    const bool adds = (job.accumulate || from > 0) && row == top + r;
+    sums[r] = adds ? load(job.out + (row * job.out_pitch) + i, active) : Value{0.0F, 0.0F};
   }
-  for (Index k = 0; k < job.in.count; ++k) {
-    const Value value = load(job.in.first + (k * job.in.pitch) + i, active);
+  for (Index k = from; k < to; ++k) {
+    const Value value = input(k);
     LANEWISE_UNROLL
     for (int r = 0; r < height; ++r) {
       const Cfloat weight = weights[r][k];
@@ -40,7 +35,7 @@ LANEWISE_INLINE void mix_tile(const mri::MixRows& job, Index first, Index i, int
   }
   LANEWISE_UNROLL
   for (int r = 0; r < height; ++r) {
-    if (first + r < job.weights.count) store(job.out + ((first + r) * job.out_pitch) + i, sums[r], active);
+    if (top + r < job.weights.count) store(job.out + ((top + r) * job.out_pitch) + i, sums[r], active);
   }
 }
 
@@ -54,7 +49,7 @@ void for_each_task(const Context& context, Index tasks, Index width, Index steps
 #else
   in_parallel(context, tasks * width * steps / lane_count<float>, [&] {
     const Body local = body;
-#pragma omp for schedule(static) nowait
+#pragma omp for schedule(dynamic, ceil_div<Index>(tasks, 256)) nowait
     for (Index task = 0; task < tasks; ++task) {
       for (Index i = 0; i < width; i += lane_count<float>) local(task, i, lane_count<float>);
     }
@@ -62,17 +57,53 @@ void for_each_task(const Context& context, Index tasks, Index width, Index steps
 #endif
 }
 
+#ifdef __CUDACC__
 void execute(const Context& context, const mri::MixRows& job) {
-  // Every tile of rows reads a strip of the input while it is in cache.
-  const Index strip = on_gpu ? 128 : 32;
+  // Neighbouring blocks read the same strip of the input, while it is in cache.
+  const Index strip = loop_block;
   const Index tiles = ceil_div<Index>(job.weights.count, sums_at_once);
-  for_each_task(context, ceil_div(job.length, strip) * tiles, strip, job.in.count,
-                [=] LANEWISE_HD(Index task, Index lane, int whole) {
-                  const Index i = (task / tiles * strip) + lane;
-                  const auto active = static_cast<int>(min(Index{whole}, job.length - i));
-                  if (active > 0) mix_tile<sums_at_once>(job, task % tiles * sums_at_once, i, active);
+  for_each_lane<float>(context, ceil_div(job.length, strip) * tiles, strip,
+                       [=] LANEWISE_HD(Index task, Index lane, int active) {
+                         const Index i = (task / tiles * strip) + lane;
+                         if (i >= job.length) return;
+                         mix_tile<sums_at_once>(
+                             job, task % tiles * sums_at_once, i, active, 0, job.in.count,
+                             [&](Index k) { return job.in.first[(k * job.in.pitch) + i]; });
+                       });
+}
+#else
+/// A single row of the result streams through a few rows of the input at a time. More of them share a copy
+/// that stays in the first cache, whatever the pitch.
+void mix_strip(const mri::MixRows& job, Index first, Index end) {
+  constexpr Index most_depth = 128;
+  const Index depth = job.weights.count == 1 ? 8 : most_depth;
+  std::array<Value, most_depth> copy;
+  for (Index from = 0; from < job.in.count; from += depth) {
+    const Index to = min(from + depth, job.in.count);
+    for (Index i = first; i < end; i += lane_count<float>) {
+      const auto active = static_cast<int>(min(Index{lane_count<float>}, end - i));
+      const auto input = [&](Index k) { return load(job.in.first + (k * job.in.pitch) + i, active); };
+      if (job.weights.count == 1) {
+        mix_tile<1>(job, 0, i, active, from, to, input);
+        continue;
+      }
+      for (Index k = from; k < to; ++k) copy[k - from] = input(k);
+      for (Index top = 0; top < job.weights.count; top += sums_at_once)
+        mix_tile<sums_at_once>(job, top, i, active, from, to, [&](Index k) { return copy[k - from]; });
+    }
+  }
+}
+
+void execute(const Context& context, const mri::MixRows& job) {
+  const Index strip =
+      min(Index{4096}, round_up(ceil_div<Index>(job.length, context.threads()), lane_count<float>));
+  for_each_task(context, ceil_div(job.length, strip), lane_count<float>,
+                job.weights.count * job.in.count * strip / 64,
+                [=](Index task, Index /*lane*/, int /*active*/) {
+                  mix_strip(job, task * strip, min((task + 1) * strip, job.length));
                 });
 }
+#endif
 
 void execute(const Context& context, const mri::AddRowProducts& job) {
   constexpr int height = 2;
@@ -112,7 +143,7 @@ void execute(const Context& context, const mri::AddRowProducts& job) {
               const Value other = value(left + c);
               LANEWISE_UNROLL
               for (int r = 0; r < height; ++r)
-                add_product(sums[(r * width) + c], own[r], other.re, -other.im);
+                add_conjugate_product(sums[(r * width) + c], own[r], other.re, other.im);
             }
           }
           Cfloat* const out = partials + (((task / tiles * groups) + lane) * rows * rows);

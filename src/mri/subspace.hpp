@@ -15,8 +15,6 @@ struct CoilConvolution {
   Extent lags{};
   /// [lag][pair], with pair c(c + 1)/2 + c′ for c′ ≤ c.
   std::vector<Cfloat> values;
-  /// The combination of coils that holds the most signal.
-  std::vector<Cfloat> reference;
 };
 
 /// Runs on the CPU: the matrices are small, and the work is serial.

@@ -8,6 +8,7 @@ import pytest
 from command_line import PROGRAM, ROOT, refusal, run, table
 
 COMMANDS = ["recon", "maps", "simulate", "nufft", "sort", "warp", "info", "convert", "devices"]
+COMMANDS += ["whiten", "compress", "noise", "delays"]
 
 
 def test_version_does_not_load_hdf5():

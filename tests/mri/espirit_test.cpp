@@ -102,7 +102,7 @@ TEST_P(Espirit, KeepsToTheCentreOfASparseSpiral) {
   }
 }
 
-TEST_P(Espirit, TakesPartialFourierButNoHoleAtTheCentre) {
+TEST_P(Espirit, TakesPartialFourierAndAHoleAtTheCentre) {
   mri::Simulation truth = mri::simulate({.shape = {64, 64}, .sampling = mri::Sampling::cartesian});
   const auto clear = [&](Index first, Index count) {
     for (Index coil = 0; coil < 8; ++coil)
@@ -115,20 +115,105 @@ TEST_P(Espirit, TakesPartialFourierButNoHoleAtTheCentre) {
   EXPECT_LT(relative_error(magnitude(estimated.image), expected),
             1.2 * relative_error(magnitude(given.image), expected));
   clear((33 * 64) + 31, 1);
-  EXPECT_THAT([&] { mri::estimate_maps({.kspace = truth.kspace}, {}, execution()); },
-              refuses_with("coil maps cannot be estimated"));
+  EXPECT_GT(agreement(truth, mri::estimate_maps({.kspace = truth.kspace}, {}, execution())), 0.998);
 }
 
-TEST_P(Espirit, RefusesASpiralWithNoDenseCentre) {
-  const mri::Simulation truth = mri::simulate({.shape = {64, 64}, .sampling = mri::Sampling::spiral});
-  const auto every_fourth = [](auto view, int axis) {
-    view.shape[axis] /= 4;
-    view.strides[axis] *= 4;
-    return view;
+TEST_P(Espirit, RecoversTheMapsOfASpiralWithNoDenseCentre) {
+  for (const int acceleration : {3, 4}) {
+    const mri::SimulationOptions options{
+        .shape = {64, 57}, .sampling = mri::Sampling::spiral, .acceleration = acceleration, .noise = 0.005};
+    mri::Simulation truth = mri::simulate(options);
+    for (Index i = 0; i < truth.kspace.size(); ++i)
+      truth.kspace.data()[i] *= acceleration == 3 ? 1e-12F : 1e12F;
+    EXPECT_GT(agreement(truth, mri::estimate_maps(scan_of(truth, options.shape), {}, execution())), 0.998);
+  }
+}
+
+TEST_P(Espirit, RecoversTheMapsOfAVolumeSampledAtRandom) {
+  mri::Simulation truth =
+      mri::simulate({.shape = {20, 22, 18}, .sampling = mri::Sampling::cartesian, .coils = 4});
+  std::minstd_rand random;
+  for (Index i = 0; i < truth.image.size(); ++i) {
+    if (random() % 3 > 0) continue;
+    for (Index at = i; at < truth.kspace.size(); at += truth.image.size()) truth.kspace.data()[at] = 0;
+  }
+  EXPECT_GT(agreement(truth, mri::estimate_maps({.kspace = truth.kspace}, {}, execution())), 0.995);
+}
+
+TEST_P(Espirit, RefusesALatticeGivenAsATrajectory) {
+  const mri::Simulation truth = mri::simulate({.shape = {40, 40}, .sampling = mri::Sampling::cartesian});
+  Array<float> trajectory({20, 40, 2});
+  for (Index i = 0; i < 800; ++i) {
+    trajectory.data()[2 * i] = static_cast<float>((2 * (i / 40)) - 20);
+    trajectory.data()[(2 * i) + 1] = static_cast<float>((i % 40) - 20);
+  }
+  const mri::Scan scan{.kspace = {truth.kspace.data(), {8, 20, 40}, {1600, 80, 1}, {}},
+                       .trajectory = trajectory};
+  EXPECT_THAT([&] { mri::estimate_maps(scan, {}, execution()); }, refuses_with("too regular"));
+}
+
+TEST_P(Espirit, TwoSetsSpanAnObjectThatFoldsOver) {
+  constexpr Index coils = 7;
+  constexpr Index pixels = Index{40} * 64;
+  const mri::Simulation truth =
+      mri::simulate({.shape = {80, 64}, .sampling = mri::Sampling::cartesian, .coils = coils});
+  // Every other line is a scan of half the field of view.
+  const mri::Scan scan{.kspace = {truth.kspace.data(), {coils, 40, 64}, {2 * pixels, 128, 1}, {}}};
+  const auto missed = [&](int sets) {
+    const Array<Complex64> maps = mri::estimate_maps(scan, {.sets = sets}, execution());
+    EXPECT_EQ(maps.size(), sets * coils * pixels);
+    Exact folded;
+    Exact kept(coils * pixels);
+    for (Index at = 0; at < coils * pixels; ++at) {
+      const auto seen = [&](Index shift) {
+        const Index pixel = ((at % pixels) + shift) % (2 * pixels);
+        return truth.image.data()[pixel] * truth.maps.data()[(at / pixels * 2 * pixels) + pixel];
+      };
+      folded.emplace_back(seen(pixels / 2) + seen(3 * pixels / 2));
+    }
+    for (Index i = 0; i < sets * pixels; ++i) {
+      const Complex64* set = maps.data() + (i / pixels * coils * pixels);
+      std::complex<double> image = 0;
+      for (Index at = i % pixels; at < coils * pixels; at += pixels)
+        image += std::complex<double>(std::conj(set[at])) * folded[at];
+      for (Index at = i % pixels; at < coils * pixels; at += pixels)
+        kept[at] += std::complex<double>(set[at]) * image;
+    }
+    return relative_error(kept, folded);
   };
-  const mri::Scan scan{.kspace = every_fourth(truth.kspace.view(), 1),
-                       .trajectory = every_fourth(truth.trajectory.view(), 0)};
-  EXPECT_THAT([&] { mri::estimate_maps(scan, {}, execution()); }, refuses_with("are fully sampled"));
+  EXPECT_GT(missed(1), 0.25);
+  EXPECT_LT(missed(2), 0.03);
+  EXPECT_THAT([&] { mri::estimate_maps(scan, {.sets = 5}, execution()); }, refuses_with("5 sets"));
+}
+
+TEST_P(Espirit, ASecondSetIsEmptyWhereNothingFolds) {
+  const mri::Simulation truth =
+      mri::simulate({.shape = {48, 50}, .sampling = mri::Sampling::cartesian, .coils = 13});
+  const Array<Complex64> both = mri::estimate_maps({.kspace = truth.kspace}, {.sets = 2}, execution());
+  ASSERT_EQ(both.shape(), (Shape{2, 13, 48, 50}));
+  const Array<Complex64> one = mri::estimate_maps({.kspace = truth.kspace}, {}, execution());
+  for (Index i = 0; i < one.size(); ++i) {
+    // The object's ends nearly meet round the edge.
+    if (i % 50 < 5 || i % 50 >= 45) continue;
+    ASSERT_LT(std::abs(both.data()[i] - one.data()[i]), 5e-3);
+    ASSERT_EQ(both.data()[one.size() + i], 0.0F);
+  }
+}
+
+TEST_P(Espirit, GivesTheImageNoJumpsInPhase) {
+  for (const Index coils : {4, 8, 13}) {
+    const mri::Simulation truth =
+        mri::simulate({.shape = {64, 64}, .sampling = mri::Sampling::cartesian, .coils = coils});
+    const Array<Complex64> maps = mri::estimate_maps({.kspace = truth.kspace}, {}, execution());
+    std::vector<Complex64> turns(truth.image.size());
+    for (Index i = 0; i < maps.size(); ++i)
+      turns[i % truth.image.size()] += std::conj(maps.data()[i]) * truth.maps.data()[i];
+    for (Index i = 64; i < truth.image.size(); ++i) {
+      if (std::abs(truth.image.data()[i]) < 0.1F) continue;
+      ASSERT_LT(std::max(std::abs(turns[i] - turns[i - 1]), std::abs(turns[i] - turns[i - 64])), 0.3)
+          << coils;
+    }
+  }
 }
 
 }  // namespace

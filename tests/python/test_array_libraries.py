@@ -165,8 +165,8 @@ def test_torch_lazy_bits_and_gradients(torch):
     assert relative_error(lw.Nufft(negated, SHAPE).forward(IMAGE), SAMPLES) < 1e-4
 
     result = op.forward(torch.nn.Parameter(torch.tensor(IMAGE)))
-    assert not result.requires_grad
-    assert relative_error(result.numpy(), SAMPLES) < 1e-4
+    assert result.requires_grad
+    assert relative_error(result.detach().numpy(), SAMPLES) < 1e-4
 
 
 def test_cupy_negative_strides(cupy):
