@@ -28,6 +28,18 @@ lanewise_require(PNG libpng-dev)
 lanewise_require(HDF5 libhdf5-dev COMPONENTS C)
 lanewise_require(pugixml libpugixml-dev CONFIG)
 
+# Sets NAME_LIBRARY and NAME_INCLUDE_DIR. These libraries' own CMake files are absent, or ask for their tools.
+function(lanewise_require_library name header debian_package)
+  find_library(${name}_LIBRARY ${name})
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE_DIR)
+    message(FATAL_ERROR "Lanewise needs lib${name}: install ${debian_package}, or run scripts/setup.")
+  endif()
+endfunction()
+
+lanewise_require_library(zip zip.h libzip-dev)
+lanewise_require_library(matio matio.h libmatio-dev)
+
 # Only the structures and constants of these two formats are used.
 find_path(NIFTI_INCLUDE_DIR nifti1.h PATH_SUFFIXES nifti)
 if(NOT NIFTI_INCLUDE_DIR)

@@ -55,3 +55,11 @@ set_target_properties(lanewise_hdf5 PROPERTIES CXX_VISIBILITY_PRESET hidden)
 lanewise_add_module(lanewise_ismrmrd io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
 target_include_directories(lanewise_ismrmrd SYSTEM PRIVATE ${ISMRMRD_INCLUDE_DIR})
 target_link_libraries(lanewise_ismrmrd PRIVATE lanewise_hdf5 pugixml::pugixml)
+
+lanewise_add_module(lanewise_zip io/zip/archive.cpp)
+target_include_directories(lanewise_zip SYSTEM PRIVATE ${zip_INCLUDE_DIR})
+target_link_libraries(lanewise_zip PRIVATE ${zip_LIBRARY})
+
+lanewise_add_module(lanewise_matlab io/matlab/version73.cpp io/matlab/workspace.cpp)
+target_include_directories(lanewise_matlab SYSTEM PRIVATE ${matio_INCLUDE_DIR})
+target_link_libraries(lanewise_matlab PRIVATE lanewise_hdf5 ${matio_LIBRARY})

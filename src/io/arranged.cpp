@@ -92,7 +92,7 @@ Arranged<std::complex<Real>> read_arranged(const ArrayFile& file, Content conten
 
 template <class Real>
 Arranged<Real> read_arranged_trajectory(const ArrayFile& file) {
-  if (file.format == Format::npy) return {read_npy_trajectory<Real>(file), {.content = Content::trajectory}};
+  if (file.format != Format::cfl) return {read_npy_trajectory<Real>(file), {.content = Content::trajectory}};
   const bool has_coils = std::ssize(file.shape) > dimension::coil && file.shape[dimension::coil] > 1;
   require<FileError>(counts_components(file.shape.front()) && !has_coils,
                      "{}: is {}; expected a trajectory of 3 x samples x shots", file.path.string(),
@@ -119,7 +119,7 @@ Content parse_content(std::string_view name) {
 template <class Real>
 Array<std::complex<Real>> read_array(const Path& path, Content content) {
   require(content != Content::trajectory, "a trajectory is real: read it with read_trajectory");
-  return read_arranged<Real>(ArrayFile::open(path), content).row_major();
+  return read_arranged<Real>(ArrayFile::open(path, content), content).row_major();
 }
 
 template <class Real>
@@ -131,7 +131,7 @@ Array<Real> read_real_array(const Path& path) {
 
 template <class Real>
 Array<Real> read_trajectory(const Path& path) {
-  return read_arranged_trajectory<Real>(ArrayFile::open(path)).row_major();
+  return read_arranged_trajectory<Real>(ArrayFile::open(path, Content::trajectory)).row_major();
 }
 
 Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& layout) {

@@ -7,10 +7,12 @@
 #include <limits>
 #include <span>
 
+#include "core/memory.hpp"
 #include "core/require.hpp"
 #include "io/cfl.hpp"
 #include "io/file.hpp"
 #include "io/npy.hpp"
+#include "io/variables.hpp"
 
 namespace lanewise::io {
 namespace {
@@ -74,7 +76,7 @@ Decoder<Real> decoder_for(const ElementType& type) {
 template <class Real, class Take>
 bool read_blocks(const ArrayFile& file, const Take& take) {
   constexpr Index block = 16384;
-  const InputFile input(file.path);
+  const ReadBytes read = file.bytes.read_from(file.offset);
   const Index count = element_count(file.shape);
   const Index parts = file.type.is_complex() ? 2 : 1;
   const Index part_bytes = file.type.bytes / parts;
@@ -83,7 +85,7 @@ bool read_blocks(const ArrayFile& file, const Take& take) {
   std::vector<Real> numbers(block * parts);
   for (Index first = 0; first < count; first += block) {
     const Index length = std::min(block, count - first);
-    input.read(file.offset + first * file.type.bytes, bytes.data(), length * file.type.bytes);
+    read(bytes.data(), length * file.type.bytes);
     for (Index part = 0; file.type.big_endian && part < length * parts; ++part) {
       std::ranges::reverse(std::span(bytes).subspan(part * part_bytes, part_bytes));
     }
@@ -95,6 +97,9 @@ bool read_blocks(const ArrayFile& file, const Take& take) {
 
 template <class T>
 Loaded<T> allocate_for(const ArrayFile& file) {
+  const Execution execution;
+  require_memory(Context(execution, Device::cpu()), element_count(file.shape) * Index{sizeof(T)},
+                 "reading " + file.path.string());
   if (!file.column_major) return Loaded<T>::own(Array<T>(file.shape));
   auto loaded = Loaded<T>::own(Array<T>(Shape(file.shape.rbegin(), file.shape.rend())));
   loaded.view = loaded.view.transposed();
@@ -105,11 +110,35 @@ Loaded<T> allocate_for(const ArrayFile& file) {
 template <class T>
 bool read_unconverted(const ArrayFile& file, char kind, Array<T>& array) {
   if (file.type.kind != kind || file.type.bytes != sizeof(T) || file.type.big_endian) return false;
-  InputFile(file.path).read(file.offset, array.data(), array.size() * file.type.bytes);
+  file.bytes.read_from(file.offset)(array.data(), array.size() * file.type.bytes);
   return true;
 }
 
+ArrayFile read_header(const Path& path, Content content) {
+  const Format format = input_format(path);
+  require<FileError>(!is_raw_scan(format),
+                     "{}: holds a whole scan; expected an array in .cfl, .npy, .npz or .mat", path.string());
+  if (has_variables(format)) return open_variable(path, content);
+  return format == Format::cfl ? read_cfl_header(path) : read_npy_header(path, ByteSource::of_file(path));
+}
+
 }  // namespace
+
+ByteSource ByteSource::of_file(const Path& path) {
+  const auto file = std::make_shared<InputFile>(path);
+  const auto read_from = [file](Index offset) -> ReadBytes {
+    return [file, offset](void* to, Index bytes) mutable {
+      file->read(std::exchange(offset, offset + bytes), to, bytes);
+    };
+  };
+  return {.size = file->size(), .read_from = read_from};
+}
+
+std::string ByteSource::read_text(Index offset, Index bytes) const {
+  std::string text(std::max<Index>(std::min(bytes, size - offset), 0), '\0');
+  read_from(offset)(text.data(), std::ssize(text));
+  return text;
+}
 
 bool ElementType::is_supported() const {
   return decoder_for<float>(*this) != nullptr;
@@ -122,16 +151,13 @@ std::string ElementType::name() const {
                      big_endian ? ", big-endian" : "");
 }
 
-ArrayFile ArrayFile::open(const Path& path) {
-  const Format format = input_format(path);
-  require<FileError>(format != Format::ismrmrd, "{}: holds an ISMRMRD scan; expected a .cfl or .npy array",
-                     path.string());
-  ArrayFile file = format == Format::cfl ? read_cfl_header(path) : read_npy_header(path);
+ArrayFile ArrayFile::open(const Path& path, Content content) {
+  ArrayFile file = read_header(path, content);
   Index expected = file.type.bytes;
   bool overflows = false;
   for (const Index length : file.shape) overflows |= __builtin_mul_overflow(expected, length, &expected);
   overflows |= __builtin_add_overflow(expected, file.offset, &expected);
-  const Index found = InputFile(file.path).size();
+  const Index found = file.bytes.size;
   require<FileError>(!overflows && found == expected, "{}: is {}: found {} bytes, expected {} for {} {}",
                      file.path.string(), overflows || found < expected ? "truncated" : "too long", found,
                      overflows ? "over 2^63" : std::to_string(expected), file.shape, file.type.name());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,18 +39,32 @@ struct Loaded {
   }
 };
 
-/// What the header of a .cfl or .npy says.
+/// Copies the next bytes, or throws if there are too few.
+using ReadBytes = std::function<void(void* to, Index bytes)>;
+
+/// A file, or a member of one.
+struct ByteSource {
+  Index size = 0;
+  std::function<ReadBytes(Index offset)> read_from{};
+
+  static ByteSource of_file(const Path& path);
+  /// Fewer bytes if it ends first.
+  [[nodiscard]] std::string read_text(Index offset, Index bytes) const;
+};
+
+/// What is known of a stored array before its elements are read.
 struct ArrayFile {
   Format format = Format::cfl;
-  /// Of the file with the elements.
+  /// Of the file with the elements, and the variable if it holds several.
   Path path;
   Shape shape;
   bool column_major = false;
   ElementType type{};
+  ByteSource bytes{};
   Index offset = 0;
 
-  /// Reads the header, and checks the file's size against it.
-  static ArrayFile open(const Path& path);
+  /// Reads the header, and checks the file's size against it. `content` helps to choose among variables.
+  static ArrayFile open(const Path& path, Content content = Content::image);
 
   template <class Real = float>
   [[nodiscard]] Loaded<std::complex<Real>> read_complex() const;

@@ -143,7 +143,11 @@ ArrayFile read_cfl_header(const Path& path) {
   while (shape.size() > 1 && shape.back() == 1) shape.pop_back();
   require<FileError>(shape.size() <= dimension::count, "{}: found {} dimensions; expected at most {}",
                      pair.header.string(), shape.size(), dimension::count);
-  return {.format = Format::cfl, .path = pair.data, .shape = shape, .column_major = true};
+  return {.format = Format::cfl,
+          .path = pair.data,
+          .shape = shape,
+          .column_major = true,
+          .bytes = ByteSource::of_file(pair.data)};
 }
 
 void write_cfl(const CflArray& array, PendingFile& data, PendingFile& header) {

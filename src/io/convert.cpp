@@ -34,7 +34,7 @@ void convert(const Path& from, const Path& to, Content content, const Execution&
     convert_scan(from, to, content, execution);
     return;
   }
-  const ArrayFile file = ArrayFile::open(from);
+  const ArrayFile file = ArrayFile::open(from, content);
   if (content == Content::trajectory) {
     Arranged<float> trajectory = read_arranged_trajectory(file);
     if (is_planar(trajectory.view)) trajectory.view.shape.back() = 2;

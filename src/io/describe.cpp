@@ -5,12 +5,26 @@
 #include "core/require.hpp"
 #include "io/ismrmrd.hpp"
 #include "io/magnitudes.hpp"
+#include "io/variables.hpp"
 #include "lanewise/io.hpp"
 
 namespace lanewise::io {
 namespace {
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
+
+std::string name_of(Format format) {
+  if (format == Format::cfl) return "BART .cfl";
+  if (format == Format::mat) return "MATLAB .mat";
+  return format == Format::npy ? "NumPy .npy" : "NumPy .npz";
+}
+
+Facts describe_variables(const Path& file) {
+  Facts facts{{"format", name_of(input_format(file))}};
+  for (const Variable& variable : list_variables(file))
+    facts.emplace_back("variable", fmt::format("{} {}", listing({variable}), variable.type.name()));
+  return facts;
+}
 
 Facts describe_array(const ArrayFile& file) {
   const auto values = file.read_complex().memory;
@@ -26,7 +40,7 @@ Facts describe_array(const ArrayFile& file) {
     }
     if (size == 0) ++zeros;
   }
-  return {{"format", file.format == Format::cfl ? "BART .cfl" : "NumPy .npy"},
+  return {{"format", name_of(file.format)},
           {"shape", to_string(file.shape)},
           {"type", file.type.name()},
           {"order", file.column_major ? "first axis fastest" : "last axis fastest"},
@@ -71,6 +85,8 @@ Facts describe_scan(const ismrmrd::Contents& contents) {
 }  // namespace
 
 Facts describe(const Path& path) {
+  if (const auto [file, name] = split_variable(path); has_variables(input_format(path)) && name.empty())
+    return describe_variables(file);
   return input_format(path) == Format::ismrmrd ? describe_scan(ismrmrd::read_contents(path))
                                                : describe_array(ArrayFile::open(path));
 }

@@ -22,19 +22,19 @@ std::string_view value_of(std::string_view header, std::string_view key, const P
 }
 
 ElementType parse_type(std::string_view value, const Path& path) {
-  require<FileError>(!value.starts_with('['), "{}: holds records; expected an array of numbers",
-                     path.string());
+  require<NotNumbers>(!value.starts_with('['), "{}: holds records; expected an array of numbers",
+                      path.string());
   const std::string_view name = value.substr(1, value.find(value.front(), 1) - 1);
   const std::string_view code = name.substr(std::min(name.find_first_not_of("<>|="), name.size()));
-  require<FileError>(!code.starts_with('O'), "{}: holds pickled Python objects; expected an array of numbers",
-                     path.string());
+  require<NotNumbers>(!code.starts_with('O'),
+                      "{}: holds pickled Python objects; expected an array of numbers", path.string());
   ElementType type{.kind = '?', .bytes = 0, .big_endian = name.starts_with('>')};
   if (code.size() == 2 || code.size() == 3) {
     type.kind = code.front();
     type.bytes = static_cast<int>(parse_length(code.substr(1)).value_or(0));
   }
-  require<FileError>(type.is_supported(), "{}: holds elements of type '{}'; expected numbers", path.string(),
-                     printable(name));
+  require<NotNumbers>(type.is_supported(), "{}: holds elements of type '{}'; expected numbers", path.string(),
+                      printable(name));
   return type;
 }
 
@@ -45,8 +45,8 @@ Shape parse_shape(std::string_view value, const Path& path) {
   Shape shape;
   for (const std::string_view word : split(value.substr(1, end - 1), ", L")) {  // Python 2 wrote 256L
     const Index length = parse_length(word).value_or(0);
-    require<FileError>(length > 0, "{}: axis {} has length '{}'; expected a positive whole number",
-                       path.string(), shape.size(), printable(word));
+    require<NotNumbers>(length > 0, "{}: axis {} has length '{}'; expected a positive whole number",
+                        path.string(), shape.size(), printable(word));
     shape.push_back(length);
   }
   return shape;
@@ -65,8 +65,7 @@ std::string npy_header(std::string_view type, const Shape& shape) {
   return std::string(magic) + version_and_length + header;
 }
 
-ArrayFile read_npy_header(const Path& path) {
-  const InputFile input(path);
+ArrayFile read_npy_header(const Path& path, const ByteSource& input) {
   const std::string start = input.read_text(0, 12);
   require<FileError>(start.starts_with(magic) || magic.starts_with(start),
                      "{}: starts with '{}'; expected a NumPy array, as numpy.save writes it", path.string(),
@@ -80,9 +79,9 @@ ArrayFile read_npy_header(const Path& path) {
   Index length = 0;
   std::memcpy(&length, &start[8], length_bytes);
   const Index offset = 8 + length_bytes + length;
-  require<FileError>(offset <= input.size(),
+  require<FileError>(offset <= input.size,
                      "{}: is truncated: found {} bytes, expected {} for the header alone", path.string(),
-                     input.size(), offset);
+                     input.size, offset);
 
   const std::string header = input.read_text(8 + length_bytes, std::min(length, Index{1} << 20));
   const ElementType type = parse_type(value_of(header, "descr", path), path);
@@ -94,6 +93,7 @@ ArrayFile read_npy_header(const Path& path) {
           .shape = parse_shape(value_of(header, "shape", path), path),
           .column_major = order.starts_with("True"),
           .type = type,
+          .bytes = input,
           .offset = offset};
 }
 

@@ -19,8 +19,8 @@ Shape joined(Shape first, const Shape& second) {
 /// Unlike a scan's, it may be that of a line: (sample) or (*samples, 1).
 template <class Real>
 Array<Real> read_points(const Path& path) {
-  const ArrayFile file = ArrayFile::open(path);
-  if (file.format == Format::npy &&
+  const ArrayFile file = ArrayFile::open(path, Content::trajectory);
+  if (file.format != Format::cfl &&
       (file.shape.size() == 1 || (!file.shape.empty() && file.shape.back() == 1))) {
     if (const std::optional<Loaded<Real>> line = file.read_real<Real>())
       return to_array(line->view.rank() == 1 ? with_new_axis(line->view, 1) : line->view);
