@@ -10,6 +10,8 @@ if(LANEWISE_WITH_CUDA)
   target_link_libraries(lanewise_bench_sorting PRIVATE lanewise lanewise_internal)
   add_executable(lanewise_bench_banks EXCLUDE_FROM_ALL bank_conflicts.cu)
   target_link_libraries(lanewise_bench_banks PRIVATE lanewise lanewise_internal)
+else()
+  add_custom_target(lanewise_bench_sorting)  # scripts/bench asks for it in any build
 endif()
 
 # FFTW is under the GPL: it is a peer to compare with, and is linked into nothing else.

@@ -70,18 +70,30 @@ std::optional<Index> whole_number(std::string_view cell) {
   return number;
 }
 
-/// All but an index, such as pandas writes.
+bool is_figures(std::string_view cell) {
+  return cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos &&
+         cell.find_first_of("0123456789") != std::string_view::npos;
+}
+
+/// In any row: one mistyped cell must not make a column of numbers pass for labels.
+bool has_a_number(const CsvTable& table, int column) {
+  for (Index row = 0; row < table.rows(); ++row) {
+    if (is_figures(table.text(row, column))) return true;
+  }
+  return table.holds_numbers(column);
+}
+
+/// All but labels, and an index such as pandas writes.
 std::vector<int> data_columns(const CsvTable& table, const Path& path) {
   const bool has_unnamed_first =
       table.columns() > 1 && table.names()[0] == "column 1" && table.names()[1] != "column 2";
   std::vector<int> columns;
   for (int column = has_unnamed_first ? 1 : 0; column < table.columns(); ++column) {
-    if (table.columns() > 1 && column == table.find("index")) continue;
-    require<FileError>(table.holds_numbers(column),
-                       "{}: '{}' does not hold numbers; choose the columns that do", path.string(),
-                       printable(table.names()[column]));
-    columns.push_back(column);
+    if (has_a_number(table, column) && (table.columns() == 1 || column != table.find("index")))
+      columns.push_back(column);
   }
+  require<FileError>(!columns.empty(), "{}: has no column of numbers but its index; choose a column",
+                     path.string());
   return columns;
 }
 
@@ -89,10 +101,6 @@ std::vector<int> data_columns(const CsvTable& table, const Path& path) {
 void require_no_lost_rows(const CsvTable& table, const Path& path, const CsvOptions& options) {
   if (table.line(0) == 1 || table.columns() == 1) return;
   const auto rows = read_csv_rows(path, options);
-  const auto is_figures = [](std::string_view cell) {
-    return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos &&
-           cell.find_first_of("0123456789") != std::string_view::npos;
-  };
   for (Index row = 0; rows->rows[row].line < table.line(0); ++row) {
     require<FileError>(!std::ranges::all_of((*rows)[row], is_figures),
                        "{}, line {}: found {} numbers; expected {}", path.string(), rows->rows[row].line,

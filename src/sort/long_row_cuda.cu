@@ -20,17 +20,22 @@ struct Pack {
   unsigned size;
   const LongRow* rows;
   const unsigned* starts;
+  /// That of every row, if they also follow one another from `first`; or else 0.
+  unsigned length;
+  Index first;
 
   [[nodiscard]] __device__ int row_of(Index place) const {
+    if (count == 1) return 0;
+    if (length > 0) return static_cast<int>(static_cast<unsigned>(place) / length);
     int row = 0;
-    for (int step = most_rows / 2; step > 0 && count > 1; step /= 2) {
+    for (int step = most_rows / 2; step > 0; step /= 2) {
       if (row + step < count && starts[row + step] <= place) row += step;
     }
     return row;
   }
   /// Where a place of `row` lies in the job's arrays.
   [[nodiscard]] __device__ Index index(int row, Index place) const {
-    return rows[row].keys.first + place - starts[row];
+    return length > 0 ? first + place : rows[row].keys.first + place - starts[row];
   }
 };
 
@@ -177,7 +182,9 @@ void execute(const Context& context, const sorting::SortLongRows<Bits>& request)
     const Pack pack{.count = static_cast<int>(end - first),
                     .size = static_cast<unsigned>(starts[end - 1] + rows[end - 1].keys.length),
                     .rows = device_rows.data() + first,
-                    .starts = device_starts.data() + first};
+                    .starts = device_starts.data() + first,
+                    .length = static_cast<unsigned>(request.job.rows.length),
+                    .first = rows[first].keys.first};
     sort_pack(context, request.job, pack, longest);
     context.report("sorting", static_cast<Index>(end), std::ssize(rows));
   }

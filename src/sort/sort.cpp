@@ -168,6 +168,7 @@ void run_request(const Context& context, const SortRequest& request, const SortO
 
 /// One core's time, less what moving the arrays to a GPU and back would take.
 double core_seconds_to_save(const SortRequest& request, const SortOptions& options, Index length) {
+  if (request.medians && options.method == SortMethod::automatic) return 0;
   const auto row = static_cast<double>(std::max<Index>(length, 2));
   const double words = request.key_bytes == 8 || request.order || request.values ? 2 : 1;
   const double nanoseconds = options.method == SortMethod::transposition ? row / 50 : std::log2(row) / 8;

@@ -28,6 +28,7 @@ def test_tables():
     assert printed("3,1,2\n0,8,7\n", "--axis", 0, "--descending") == "3,8,7\n0,1,2\n"
     assert printed("x\n2.5\nNaN\n-inf\n", "--method", "transposition") == "-inf\n2.5\nnan\n"
     assert printed("9007199254740993\n9007199254740992\n") == "9007199254740992\n9007199254740993\n"
+    assert printed("name,a,b\nAnna,5,4\nBo,7,9\n") == "4,5\n7,9\n"
     assert printed(",a,b\n0,5,4\n1,7,9\n", "--median") == "4.5\n8\n"
     assert printed("a;b\r\n1,5;4\r\n0,5;9\r\n", "--column", "A", "--median") == "1\n"
 
@@ -56,7 +57,7 @@ def test_pairs_and_segments():
         ("1,2,3\n4,5\n6,7,8\n", "line 2"),
         ("1,2,3\n4,5,6\n6,7,8,9\n", "line 3"),
         ("5\n1,2,3\n4,5,6\n", "line 1"),
-        ("name,t\na,1\nb,2\n", "'name' does not hold numbers"),
+        ("a,b\n1.5,x\n2,y\n3,4\n5,z\n", "line 2: 'b' is 'x'"),
         ("1\n18446744073709551615\n", "line 2: '18446744073709551615' has more digits"),
     ],
 )
