@@ -158,7 +158,7 @@ std::string to_csv(const Numbers& numbers) {
 }  // namespace
 
 Numbers Numbers::allocate(char kind, int bytes, const Shape& shape) {
-  std::shared_ptr<void> memory = detail::allocate_array(element_count(shape), bytes, Device::cpu());
+  const std::shared_ptr<void> memory = detail::allocate_array(element_count(shape), bytes, Device::cpu());
   return {.kind = kind, .bytes = bytes, .view = {memory.get(), shape}, .memory = memory};
 }
 

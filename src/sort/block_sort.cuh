@@ -129,7 +129,8 @@ class BlockSort {
     const int row = batch_.by_period.divide(thread());
     const int column = thread() - (row * batch_.padded);
     const int end = column < length ? (rows_ * batch_.padded) - thread() : 0;
-    unsigned step = batch_.by_period.divide(plain_threads) * length * sizeof(T);
+    // NOLINTNEXTLINE(misc-const-correctness): the asm writes it
+    unsigned step = batch_.by_period.divide(plain_threads) * length * unsigned{sizeof(T)};
     T* first = array + ((first_row_ + row) * length) + column;
     // Knowing less of these two, the compiler makes each address in one instruction and not four.
     asm("" : "+l"(first), "+r"(step));
@@ -154,7 +155,8 @@ class BlockSort {
 
   template <bool across, class T, class Body>
   __device__ void for_each_listed_slot(T* array, const Body& body) const {
-#pragma unroll(across ? 1 : 2)
+    constexpr int unrolling = across ? 1 : 2;
+#pragma unroll unrolling
     for (int j = 0; j < held; ++j) {
       const int turn = (j * threads()) + thread();
       const int major = batch_.by_period.divide(turn);
@@ -162,10 +164,10 @@ class BlockSort {
       const int row = across ? minor : major;
       const unsigned column = across ? major : minor;
       const Row keys = table()[row];
+      const auto length = static_cast<unsigned>(keys.length);
       body(
           Slot<T>{place_of(across ? (row * batch_.padded) + column : turn),
-                  array + keys.first + (across ? column * job_.rows.step : column),
-                  column < static_cast<unsigned>(keys.length),
+                  array + keys.first + (across ? column * job_.rows.step : column), column < length,
                   static_cast<unsigned>(keys.first - job_.order_origin(keys.first)) - (row * batch_.padded)});
     }
   }
@@ -294,8 +296,9 @@ class BlockSort {
     }
 #pragma unroll 1
     for (int row = thread(); row < rows_; row += threads()) {
-      job_.write_median(row_number(row), batch_.is_plain ? job_.rows.length : table()[row].length,
-                        [&](Index column) { return tile[place_of((row * batch_.padded) + column)]; });
+      job_.write_median(
+          row_number(row), batch_.is_plain ? job_.rows.length : table()[row].length,
+          [&](Index column) { return tile[place_of((row * batch_.padded) + static_cast<int>(column))]; });
     }
   }
 

@@ -29,7 +29,7 @@ struct Pack {
     if (length > 0) return static_cast<int>(static_cast<unsigned>(place) / length);
     int row = 0;
     for (int step = most_rows / 2; step > 0; step /= 2) {
-      if (row + step < count && starts[row + step] <= place) row += step;
+      if (row + step < count && Index{starts[row + step]} <= place) row += step;
     }
     return row;
   }
@@ -126,7 +126,7 @@ void sort_pack(const Context& context, const SortRows<Bits>& job, Pack pack, Ind
   if (job.medians != nullptr) {
     for_each(context, pack.count, [=] __device__(Index row) {
       job.write_median(pack.rows[row].number, pack.rows[row].keys.length, [&](Index i) {
-        return order != nullptr ? job.keys[pack.index(row, order[pack.starts[row] + i])]
+        return order != nullptr ? job.keys[pack.index(static_cast<int>(row), order[pack.starts[row] + i])]
                                 : job.codec.decode(sorted_codes[i] ^ sign);
       });
     });

@@ -78,7 +78,7 @@ class Stage {
     const Range range = range_of(view, bytes);
     const bool collides = std::ranges::any_of(borrowed_, [&](const Range& input) {
       return input.first < range.second && range.first < input.second &&
-             !(view.data == replaced && input == range);
+             (view.data != replaced || input != range);
     });
     if (is_usable(view, bytes) && !collides) return view.data;
     return results_.emplace_back(Result{room(view.size() * bytes), view, bytes}).copy;

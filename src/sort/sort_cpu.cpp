@@ -116,7 +116,7 @@ std::vector<Chunk> cut(const Rows& rows, Index longest_with_others) {
   const Index chunk_keys = rows.offsets != nullptr ? 1 << 17 : 1 << 13;
   std::vector<Chunk> chunks;
   if (rows.offsets == nullptr) {
-    const Index together = round_up(ceil_div(chunk_keys, std::max<Index>(rows.length, 1)), lane_count<int>);
+    const auto together = round_up(ceil_div(chunk_keys, std::max<Index>(rows.length, 1)), lane_count<int>);
     const Index step = rows.length > longest_with_others ? 1 : together;
     for (Index first = 0; first < rows.count; first += step)
       chunks.push_back({first, std::min(first + step, rows.count)});

@@ -24,7 +24,7 @@ struct Classifier {
 
   [[nodiscard]] LANEWISE_INLINE int class_of(Index length) const {
     if (length > longest) return long_class;
-    int size_class = sorting::size_class_of(max(static_cast<int>(length), shortest));
+    int size_class = sorting::size_class_of(std::max(static_cast<int>(length), shortest));
     while (takes_powers_of_two && sorting::class_base(size_class) != 4) ++size_class;
     return size_class;
   }
@@ -38,8 +38,8 @@ Classifier classifier_for(const Context& context, SortMethod method) {
   int shared_bytes = 0;
   gpu::check(
       cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, context.device().index));
-  const bool has_room =
-      most_threads * (held + 1) * (sizeof(W) + rank_bytes) + sizeof(sorting::Row) <= shared_bytes;
+  constexpr int slot_bytes = sizeof(W) + rank_bytes;
+  const bool has_room = (most_threads * (held + 1) * slot_bytes) + int{sizeof(sorting::Row)} <= shared_bytes;
   return {.shortest = 1, .longest = most_threads * held / (has_room ? 1 : 2), .takes_powers_of_two = false};
 }
 
@@ -147,7 +147,7 @@ class SegmentLists {
     const int merged = merge_short_classes(counts);
     classifier.shortest = std::max(classifier.shortest, sorting::padded_length(merged));
     for (int i = 0; i < class_count; ++i) starts_.at(i + 1) = starts_.at(i) + counts[i];
-    if (counts[merged] == rows.count) return;
+    if (count(merged) == rows.count) return;
     numbers_ = {context, rows.count};
     launch<tally_segments>(context, shape, rows, keys, classifier, starts_, counters.data() + starts_.size(),
                            numbers_.data());

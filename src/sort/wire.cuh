@@ -29,8 +29,8 @@ struct alignas(16) RankedWire {
 
   __device__ bool operator<(const RankedWire& other) const {
     const bool ties = std::int64_t{code} == std::int64_t{other.code};
-    return (code < other.code) |
-           (ties & (slot < other.slot));  // NOLINT(readability-implicit-bool-conversion): no branch
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): with no branch
+    return (code < other.code) | (ties & (slot < other.slot));
   }
 };
 

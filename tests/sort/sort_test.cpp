@@ -68,7 +68,7 @@ std::vector<std::vector<Index>> rows_of(const Shape& shape, const SortOptions& o
   return rows;
 }
 
-/// Holds a sort, an argsort and a sort of pairs to std::stable_sort.
+/// Holds a sort, an argsort and a sort of pairs to std::sort, with ties broken by place.
 void expect_all_right(int type, const Shape& shape, const SortOptions& options, const Execution& execution) {
   const Keys keys = awkward_keys(type, element_count(shape));
   SCOPED_TRACE(to_string(shape) + " of " + keys.kind + std::to_string(keys.bytes));
@@ -105,7 +105,10 @@ void expect_all_right(int type, const Shape& shape, const SortOptions& options, 
   for (const std::vector<Index>& row : rows_of(shape, options)) {
     std::vector<Index> expected(row.size());
     std::iota(expected.begin(), expected.end(), 0);
-    std::ranges::stable_sort(expected, is_before, [&](Index i) { return keys.words[row[i]]; });
+    std::ranges::sort(expected, [&](Index a, Index b) {
+      return is_before(keys.words[row[a]], keys.words[row[b]]) ||
+             (a < b && !is_before(keys.words[row[b]], keys.words[row[a]]));
+    });
     std::uint64_t checksum = 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const Index from = row[expected[i]];
@@ -241,7 +244,7 @@ TEST_P(Sort, StridedArraysOnTheDevice) {
 TEST_P(Sort, NamesWhatIsWrong) {
   Array<float> keys({4});
   std::fill_n(keys.data(), 4, 0.0F);
-  const auto in_segments = [&](std::vector<Index> offsets) {
+  const auto in_segments = [&](const std::vector<Index>& offsets) {
     return [&keys, offsets] {
       sort(keys, keys.view(), {.offsets = View(offsets.data(), {std::ssize(offsets)})}, execution());
     };
