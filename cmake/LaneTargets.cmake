@@ -22,11 +22,20 @@ function(lanewise_add_kernel_objects name target)
 endfunction()
 
 # Orbits are promised to the bit whichever kernel runs them, so their fused operations are written out.
-function(lanewise_forbid_contraction)
+# Their chains are longer than a CPU looks ahead, so g++ is asked to interleave them.
+function(lanewise_set_orbit_options)
   set(sources ${ARGN})
   list(FILTER sources INCLUDE REGEX "(^|/)orbits/[^/]*$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS
     "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>;$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
+  list(FILTER sources INCLUDE REGEX "_registers_")
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fschedule-insns;-fsched-pressure>")
+  # The tests read these kernels' PTX.
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "^([0-9]+)-real$")
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
+      "$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1}>")
+  endif()
 endfunction()
 
 # Sets `objects` to the object files of `sources`, plainest instruction set first. The linker keeps the
@@ -41,7 +50,7 @@ function(lanewise_compile_for_targets objects)
   list(FILTER lanes INCLUDE REGEX "_lanes\\.cpp$")
   list(FILTER cuda INCLUDE REGEX "\\.cu$")
 
-  lanewise_forbid_contraction(${plain} ${cpu})
+  lanewise_set_orbit_options(${plain} ${cpu})
   add_library(lanewise_plain OBJECT ${plain})
   target_link_libraries(lanewise_plain PRIVATE lanewise_internal)
   set(ordered $<TARGET_OBJECTS:lanewise_plain>)
@@ -53,7 +62,7 @@ function(lanewise_compile_for_targets objects)
       list(APPEND cuda ${wrapper})
     endforeach()
     lanewise_add_kernel_objects(lanewise_cuda cuda ${cuda})
-    lanewise_forbid_contraction(${cuda})
+    lanewise_set_orbit_options(${cuda})
     list(APPEND ordered $<TARGET_OBJECTS:lanewise_cuda>)
   endif()
 

@@ -46,7 +46,7 @@ class Hermite : public Bodies<Real, Size> {
       state[i] = {plus(plus(known[i].x, h3 * (13.0 / 120), jerk), h2 * (2.0 / 15), a),
                   plus(plus(known[i].v, h2 * (5.0 / 12), jerk), h * 0.5, a)};
     });
-    each_in<Variable<2, false>>(0, 2, [&](int /*pass*/) {
+    each_in<Rolled>(0, 2, [&](int /*pass*/) {
       if constexpr (Size::is_fixed || on_gpu) {
         evaluate(plan);
       } else {

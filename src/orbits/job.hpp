@@ -249,8 +249,22 @@ struct Job {
 
 struct SplittingJob : Job {};
 struct HermiteJob : Job {};
-/// A GPU's burst with the whole state in registers, for the commonest options.
-struct SplittingRegisterJob : Job {};
-struct HermiteRegisterJob : Job {};
+
+/// A burst that is compiled for its number of planets, for the commonest options.
+struct SplittingRegisterJob : Job {
+  static bool suits(const Job& job) {
+    const Plan& plan = job.plan;
+    if (job.phase != Phase::burst || plan.transits || plan.relativity != 0) return false;
+    // These two double the state, so only a few planets gain.
+    if (plan.megno || plan.compensated)
+      return plan.megno != plan.compensated && job.planets >= 2 && job.planets <= 4;
+    return job.planets <= most_unrolled;
+  }
+};
+
+/// Likewise, for a GPU alone.
+struct HermiteRegisterJob : Job {
+  static bool suits(const Job& job) { return !job.plan.megno && SplittingRegisterJob::suits(job); }
+};
 
 }  // namespace lanewise::orbits::engine

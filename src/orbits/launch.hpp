@@ -27,18 +27,18 @@ struct RunInspection {
 
 inline constexpr int pack_block = 64;
 
-/// `blocks` on a multiprocessor bound a thread's registers: 4 leave it all 255, and 8 leave 128.
-template <class Work, int blocks>
-__global__ void __launch_bounds__(pack_block, blocks) pack_kernel(const __grid_constant__ Job job) {
+/// Four blocks on a multiprocessor leave each thread all 255 registers, and are enough to keep it busy.
+template <class Work>
+__global__ void __launch_bounds__(pack_block, 4) pack_kernel(const __grid_constant__ Job job) {
   await_previous_kernel();
   const Index first = (Index{blockIdx.x} * pack_block) + threadIdx.x;
   if (first < job.count) Work::run(job, first);
 }
 
-template <class Work, int blocks = 6>
+template <class Work>
 void for_each_pack(const Context& context, const Job& job) {
-  launch<pack_kernel<Work, blocks>>(
-      context, {.blocks = blocks_for(job.count, pack_block), .threads = pack_block}, job);
+  launch<pack_kernel<Work>>(context, {.blocks = blocks_for(job.count, pack_block), .threads = pack_block},
+                            job);
 }
 
 /// A GPU reserves local memory for every thread that it could hold, so few planets get a smaller capacity.
@@ -49,9 +49,9 @@ void run_phase(const Context& context, const Job& job) {
     if (job.phase != Job::Phase::burst) {
       for_each_pack<RunInspection<Family<Number, Variable<capacity, false>>>>(context, job);
     } else if (job.plan.megno) {
-      for_each_pack<RunBurst<Family<Dual, Variable<capacity, few && unrolls_variations>>>, 4>(context, job);
+      for_each_pack<RunBurst<Family<Dual, Variable<capacity, few && unrolls_variations>>>>(context, job);
     } else {
-      for_each_pack<RunBurst<Family<Number, Variable<capacity, few>>>, 4>(context, job);
+      for_each_pack<RunBurst<Family<Number, Variable<capacity, few>>>>(context, job);
     }
   };
   if (job.planets <= most_unrolled) {

@@ -193,16 +193,18 @@ Job Run::wave_at(const Context& context, Index first) {
 
 void Run::launch(const Context& context, Job job, Job::Phase phase) const {
   job.phase = phase;
+  if (!problem_.is_hermite()) {
+    SplittingRegisterJob::suits(job) ? run(context, SplittingRegisterJob{job})
+                                     : run(context, SplittingJob{job});
+    return;
+  }
 #if LANEWISE_WITH_CUDA
-  const Plan& plan = job.plan;
-  if (context.on_gpu() && phase == Job::Phase::burst && job.planets <= most_unrolled && !plan.megno &&
-      !plan.transits && !plan.compensated && plan.relativity == 0) {
-    problem_.is_hermite() ? run_on<Target::cuda>(context, HermiteRegisterJob{job})
-                          : run_on<Target::cuda>(context, SplittingRegisterJob{job});
+  if (context.on_gpu() && HermiteRegisterJob::suits(job)) {
+    run_on<Target::cuda>(context, HermiteRegisterJob{job});
     return;
   }
 #endif
-  problem_.is_hermite() ? run(context, HermiteJob{job}) : run(context, SplittingJob{job});
+  run(context, HermiteJob{job});
 }
 
 void Run::run_wave(const Context& context) {
@@ -252,27 +254,50 @@ void Run::gather_findings(const Context& context, const Job& job, const Outcome*
   const Finding* findings = on_host(context, job.findings, slots, staged_findings);
   const Index state_size = problem_.options.snapshot_times.empty() ? 0 : 6 * job.planets;
   const double* states = on_host(context, job.request_states, slots * state_size, staged_states);
+  const auto each_finding = [&](Index place, const auto& body) {
+    for (Index slot = place * quota_; slot < (place * quota_) + outcomes[place].requests; ++slot)
+      body(findings[slot], slot);
+  };
+  const auto is_transit = [&](const Finding& found) {
+    return found.kind == Finding::Kind::transit && problem_.options.transits;
+  };
+
+  // Each system's first rows, so that all can be filled at once.
   Snapshots& snapshots = found_.snapshots;
-  for (Index place = 0; place < job.count; ++place) {
-    if (outcomes[place].requests == 0) continue;
+  std::vector<Index> transit_rows(job.count + 1, std::ssize(found_.transits));
+  std::vector<Index> snapshot_rows(job.count + 1, std::ssize(snapshots.time));
+  for_each_system(context, 0, job.count, [&](Index place) {
+    transit_rows[place + 1] = snapshot_rows[place + 1] = 0;
+    each_finding(place, [&](const Finding& found, Index /*slot*/) {
+      transit_rows[place + 1] += is_transit(found) ? 1 : 0;
+      snapshot_rows[place + 1] += found.kind == Finding::Kind::snapshot ? 1 : 0;
+    });
+  });
+  std::partial_sum(transit_rows.begin(), transit_rows.end(), transit_rows.begin());
+  std::partial_sum(snapshot_rows.begin(), snapshot_rows.end(), snapshot_rows.begin());
+  found_.transits.resize(transit_rows.back());
+  snapshots.system.resize(snapshot_rows.back());
+  snapshots.time.resize(snapshot_rows.back());
+  snapshots.position.resize(snapshot_rows.back() * row);
+  snapshots.velocity.resize(snapshot_rows.back() * row);
+
+  for_each_system(context, 0, job.count, [&](Index place) {
+    if (outcomes[place].requests == 0) return;
     const Index system = round_[next_in_round_ + place];
     const Frame frame(*problem_.ensemble, system);
-    for (Index slot = place * quota_; slot < (place * quota_) + outcomes[place].requests; ++slot) {
-      const Finding& found = findings[slot];
-      if (found.kind == Finding::Kind::transit && problem_.options.transits) {
-        found_.transits.push_back(
-            {system, frame.body(found.planet), found.epoch, found.time, found.separation, found.speed});
+    each_finding(place, [&](const Finding& found, Index slot) {
+      if (is_transit(found)) {
+        found_.transits[transit_rows[place]++] = {system,     frame.body(found.planet), found.epoch,
+                                                  found.time, found.separation,         found.speed};
       } else if (found.kind == Finding::Kind::snapshot) {
-        const Index at = std::ssize(snapshots.position);
-        snapshots.system.push_back(system);
-        snapshots.time.push_back(found.time);
-        snapshots.position.resize(at + row);
-        snapshots.velocity.resize(at + row);
+        const Index at = snapshot_rows[place]++;
+        snapshots.system[at] = system;
+        snapshots.time[at] = found.time;
         frame.place(states + (slot * state_size), found.time - problem_.ensemble->time_of(system),
-                    &snapshots.position[at], &snapshots.velocity[at]);
+                    &snapshots.position[at * row], &snapshots.velocity[at * row]);
       }
-    }
-  }
+    });
+  });
 }
 
 void Run::advance() {

@@ -20,9 +20,12 @@ using orbits::Status;
 
 inline constexpr bool on_gpu = lane_count<double> == 1;
 
-/// Every loop is unrolled, so the state can stay in registers. Relativity and compensated sums are left out.
-template <int planets>
+/// Every loop is unrolled, so the state can stay in registers. Relativity and transits are left out. A
+/// splitting has one kick to a step, unless it is `staged`: it then follows its scheme, with compensated
+/// sums.
+template <int planets, bool staged = false>
 struct Fixed {
+  static constexpr bool is_staged = staged;
   static constexpr int capacity = planets;
   static constexpr bool is_fixed = true;
   static constexpr int count = planets;
@@ -35,6 +38,7 @@ template <int most, bool unrolls>
 struct Variable {
   static constexpr int capacity = most;
   static constexpr bool is_fixed = false;
+  static constexpr bool is_staged = true;
   static constexpr bool unrolls_pairs = unrolls;
   int count;
 
@@ -43,6 +47,9 @@ struct Variable {
 
 template <class T, class Size>
 using PerPlanet = std::array<T, Size::capacity>;
+
+/// For a loop that is never unrolled.
+using Rolled = Variable<1, false>;
 
 template <class Size, class Body>
 LANEWISE_INLINE void each_in(int first, int end, const Body& body) {

@@ -24,7 +24,7 @@ class Splitting : public Bodies<Real, Size> {
   static constexpr bool adapts = false;
 
   [[nodiscard]] LANEWISE_INLINE static bool keeps_memory(const Plan& plan) {
-    return !Size::is_fixed && plan.compensated;
+    return Size::is_fixed ? Size::is_staged : plan.compensated;
   }
   /// How far a planet's position moves the origin of those outside it.
   [[nodiscard]] LANEWISE_INLINE Number share(int i) const { return share_[i]; }
@@ -50,11 +50,11 @@ class Splitting : public Bodies<Real, Size> {
   }
 
   LANEWISE_INLINE void step(const Plan& plan, Number h) {
-    if constexpr (Size::is_fixed) {
+    if constexpr (!Size::is_staged) {
       kick(plan, h, false);
       drift(h, false);
-    } else if constexpr (on_gpu) {
-      run_scheme(plan, plan.schemes.step, h, false, plan.compensated);
+    } else if constexpr (on_gpu || Size::is_fixed) {
+      run_scheme(plan, plan.schemes.step, h, false, keeps_memory(plan));
     } else {
       follow(plan, plan.schemes.step, h, false, plan.compensated);
     }
@@ -90,7 +90,7 @@ class Splitting : public Bodies<Real, Size> {
 
   LANEWISE_INLINE void run_scheme(const Plan& plan, const Scheme& scheme, Number h, bool drifts_first,
                                   bool compensated) {
-    each_in<Size>(drifts_first ? -1 : 0, scheme.kicks, [&](int stage) {
+    each_in<Rolled>(drifts_first ? -1 : 0, scheme.kicks, [&](int stage) {
       if (stage < 0) {
         each_planet(size, [&](int i) { inverse_r_[i] = inverse_sqrt(dot(state[i].x, state[i].x)); });
       } else {

@@ -24,7 +24,10 @@ TEST_P(OrbitEnsembles, NoOutputNeighbourOrThreadCountChangesABit) {
       EXPECT_EQ(integrate(system_of(systems, system), 33.3, options, execution()).ensemble.position,
                 system_of(plain.ensemble, system).position);
     }
-    options.megno = options.transits = true;
+    options.megno = true;
+    const Result chaotic = integrate(systems, 33.3, options, execution());
+    EXPECT_EQ(chaotic.ensemble.position, plain.ensemble.position);
+    options.transits = true;
     options.snapshot_times = {17, 1, 1.001, 1.002};
     options.radial_velocity_times = {3, 4};
     options.stops = {.min_distance = 1e-9, .max_distance = 1e9};
@@ -34,6 +37,7 @@ TEST_P(OrbitEnsembles, NoOutputNeighbourOrThreadCountChangesABit) {
     EXPECT_EQ(watched.ensemble.position, plain.ensemble.position) << to_string(method);
     EXPECT_EQ(watched.ensemble.velocity, plain.ensemble.velocity);
     EXPECT_EQ(integrate(system_of(systems, 7), 33.3, options, execution()).megno[0], watched.megno[7]);
+    EXPECT_EQ(watched.megno, chaotic.megno);
     ASSERT_EQ(watched.records.snapshots.time.size(), 4 * 19);
     for (Index system = 0; system < systems.systems; ++system) {
       const auto row = watched.records.snapshots.position.begin() + (((4 * system) + 3) * 15);
@@ -126,12 +130,12 @@ TEST_P(OrbitEnsembles, ACheckpointResumesToTheSameBits) {
   }
 }
 
-TEST_P(OrbitEnsembles, MemoryDoesNotGrowWithTheRun) {
-  const Ensemble systems = random_systems(2000, 4, 1e-5);
+TEST_P(OrbitEnsembles, FiveBodiesTakeUnderTwoKilobytes) {
+  const Ensemble systems = random_systems(50'000, 4, 1e-5);
   take_peak_memory(device());
   const Index before = take_peak_memory(device());
-  integrate(systems, 30, {.stops = {.hill_radii = 1}, .megno = true}, execution());
-  EXPECT_LT(take_peak_memory(device()) - before, 2000 * 2000);
+  integrate(systems, 3, {.stops = {.hill_radii = 1}, .megno = true}, execution());
+  EXPECT_LT(take_peak_memory(device()) - before, 2000 * systems.systems);
 }
 
 TEST(OrbitChecks, BadInputNamesItsSystemAndBody) {
