@@ -134,7 +134,11 @@ void conclude_record(const Problem& problem, Index system, const double* record,
   const bool is_exact = elapsed == 0 || (!problem.is_hermite() && !has_mass && problem.plan.relativity == 0);
   const bool resolved = is_exact || status == Status::encounter || problem.plan.step_factor != 0 ||
                         track.stop_strain * track.step * track.step <= problem.traits.pair_strain;
-  const bool trusted = resolved && result.energy_error[system] <= problem.options.energy_tolerance;
+  // A planet that turns by a quarter in one step can pass its star unseen.
+  const bool sees_transits = !problem.plan.transits || problem.plan.step_factor != 0 ||
+                             4 * track.step < fastest_period(frame, track.direction, track.span);
+  const bool trusted =
+      resolved && sees_transits && result.energy_error[system] <= problem.options.energy_tolerance;
   result.trusted[system] = trusted ? 1 : 0;
   if (status == Status::finished && problem.fits)
     result.chi_square[system] = chi_square_of(problem, track, record);

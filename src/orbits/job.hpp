@@ -237,6 +237,8 @@ struct Job {
   int planets = 0;
   int burst = 0;
   int quota = 0;
+  /// Whether the phase is long enough to wake a CPU's other threads for.
+  bool threaded = true;
   Request* requests = nullptr;
   double* request_states = nullptr;
   Finding* findings = nullptr;

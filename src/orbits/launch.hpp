@@ -70,7 +70,7 @@ LANEWISE_OUTLINED void run_pack(const Job& job, Index first) {
 
 template <class Work>
 void for_each_pack(const Context& context, const Job& job) {
-  in_parallel(context, job.count > lanes ? job.count * steps_per_thread : 0, [&] {
+  in_parallel(context, job.threaded && job.count > lanes ? job.count * steps_per_thread : 0, [&] {
 #pragma omp for schedule(dynamic) nowait
     for (Index first = 0; first < job.count; first += lanes) run_pack<Work>(job, first);
   });

@@ -21,26 +21,6 @@ double passage_period(double mu, Triple x, Triple v, double span) {
          std::max(passage, std::min(1e-4 * orbit, span > 0 ? 1e-6 * span : std::sqrt(r * r * r / mu)));
 }
 
-double fastest_period(const Frame& frame, double direction, double span) {
-  double period = infinity;
-  for (int i = 0; i < frame.planets(); ++i) {
-    const Planet planet = frame.planet(i);
-    period =
-        std::min(period, passage_period(frame.star() + planet.mass, planet.x, direction * planet.v, span));
-    for (int j = 0; j < i; ++j) {
-      // A moon's orbit is all kicks, so it needs far shorter steps.
-      const Planet other = frame.planet(j);
-      const Triple d = planet.x - other.x;
-      const Triple u = direction * (planet.v - other.v);
-      const double mu = planet.mass + other.mass;
-      const double speed2 = dot(u, u);
-      if (speed2 * speed2 * dot(d, d) < 4 * mu * mu)
-        period = std::min(period, passage_period(mu, d, u, span) / 16);
-    }
-  }
-  return period;
-}
-
 /// Shares each pair's limit between its planets' reaches, in proportion to the sizes of their Hill spheres.
 void prepare_limits(const Problem& problem, const Frame& frame, Track& track, double* record) {
   const Layout& layout = problem.plan.layout;
@@ -103,6 +83,26 @@ double encounter_distance(const Problem& problem, const Frame& frame, int inner,
   const double mutual = std::cbrt((a.mass + b.mass) / (3 * frame.star())) *
                         (a.orbit_size(frame.star()) + b.orbit_size(frame.star())) / 2;
   return std::max(stops.min_distance.value_or(0), *stops.hill_radii * mutual);
+}
+
+double fastest_period(const Frame& frame, double direction, double span) {
+  double period = infinity;
+  for (int i = 0; i < frame.planets(); ++i) {
+    const Planet planet = frame.planet(i);
+    period =
+        std::min(period, passage_period(frame.star() + planet.mass, planet.x, direction * planet.v, span));
+    for (int j = 0; j < i; ++j) {
+      // A moon's orbit is all kicks, so it needs far shorter steps.
+      const Planet other = frame.planet(j);
+      const Triple d = planet.x - other.x;
+      const Triple u = direction * (planet.v - other.v);
+      const double mu = planet.mass + other.mass;
+      const double speed2 = dot(u, u);
+      if (speed2 * speed2 * dot(d, d) < 4 * mu * mu)
+        period = std::min(period, passage_period(mu, d, u, span) / 16);
+    }
+  }
+  return period;
 }
 
 double step_of(const Problem& problem, const Frame& frame, Index system) {

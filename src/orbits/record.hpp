@@ -6,6 +6,8 @@
 
 namespace lanewise::orbits::engine {
 
+/// The period of a circular orbit that turns as fast as the system's fastest pericentre passage.
+double fastest_period(const Frame& frame, double direction, double span);
 /// The one given, or else the default. An adaptive run's is its longest.
 double step_of(const Problem& problem, const Frame& frame, Index system);
 

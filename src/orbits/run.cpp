@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <numeric>
 
 #include "core/require.hpp"
 #include "lanes/dispatch.hpp"
-#include "lanes/staging.hpp"
+#include "orbits/host.hpp"
 #include "orbits/record.hpp"
 
 namespace lanewise::orbits::engine {
@@ -15,14 +14,15 @@ namespace {
 
 /// Past this a run would take days for each system, and the cells' times would lose their precision.
 constexpr double most_steps = 1e13;
-/// Records cross to and from a GPU this many at a time.
-constexpr Index staged_systems = 1 << 14;
 /// What a wave may take, which bounds the wait for Ctrl-C.
 constexpr double wave_seconds = 0.1;
 /// A full GPU does the work of about this many CPU cores.
 constexpr double gpu_cores = 300;
 /// A multiple of the threads that an H100 holds at each occupancy, so that no wave ends half empty.
 constexpr Index gpu_wave = Index{132} * 3072;
+/// Less work than this is left to one thread, since waking the others can cost far more on a busy machine.
+constexpr double threaded_seconds = 2e-4;
+constexpr Index steps_per_request = 4;
 constexpr int longest_burst = 1 << 22;
 constexpr Index progress_units = 10'000;
 
@@ -32,6 +32,10 @@ Index record_bytes(const Problem& problem) {
 
 Index slot_bytes(const Problem& problem) {
   return Index{sizeof(Request) + sizeof(Finding)} + (6 * Index{sizeof(double)} * problem.most_planets);
+}
+
+double typical_step(const Plan& plan, double step, double time_scale) {
+  return plan.step_factor == 0 ? step : std::min(step, plan.step_factor * time_scale);
 }
 
 Device choose_device_for(const Problem& problem, const Execution& execution) {
@@ -46,29 +50,13 @@ Device choose_device_for(const Problem& problem, const Execution& execution) {
     const Index system = sample * ensemble.systems / samples;
     const Frame frame(ensemble, system);
     const double r = length(frame.planet(0).x);
-    const double adaptive = problem.plan.step_factor * std::sqrt(r * r * r / frame.star());
-    const double step = std::min(step_of(problem, frame, system), adaptive > 0 ? adaptive : infinity);
+    const double step =
+        typical_step(problem.plan, step_of(problem, frame, system), std::sqrt(r * r * r / frame.star()));
     seconds += std::abs(problem.until_of(system) - ensemble.time_of(system)) / step *
                problem.step_seconds(frame.planets());
   }
   return choose_device(execution, {}, seconds / samples * static_cast<double>(ensemble.systems),
                        2 * ensemble.systems * record_bytes(problem));
-}
-
-/// `count` elements where the host can read them.
-template <class T>
-const T* on_host(const Context& context, const T* data, Index count, std::vector<T>& staging) {
-  if (!context.on_gpu()) return data;
-  staging.resize(count);
-  copy_bytes(context, staging.data(), data, count * Index{sizeof(T)});
-  context.synchronize();
-  return staging.data();
-}
-
-template <class Body>
-void for_each_system(const Context& context, Index first, Index end, const Body& body) {
-#pragma omp parallel for num_threads(context.threads()) schedule(static) if (end - first > 256)
-  for (Index system = first; system < end; ++system) body(system);
 }
 
 }  // namespace
@@ -143,9 +131,10 @@ void Run::prepare_records(const Context& context) {
       const auto& track = *reinterpret_cast<const Track*>(records + ((system - first) * size));
       fewest_steps = std::min(fewest_steps, track.span / track.step);
       // A NaN passes: the system then stops as a numerical failure, and the others go on.
-      if (track.span / track.step > most_steps) {
+      const double step = typical_step(problem_.plan, track.step, track.time_scale);
+      if (track.span / step > most_steps) {
         fail("system {}: {:.3g} steps of {:.3g} lie between its time and until; the limit is {:.0e}", system,
-             track.span / track.step, track.step, most_steps);
+             track.span / step, step, most_steps);
       }
     }
     if (context.on_gpu()) {
@@ -208,8 +197,18 @@ void Run::launch(const Context& context, Job job, Job::Phase phase) const {
 }
 
 void Run::run_wave(const Context& context) {
-  const Job job = wave_at(context, next_in_round_);
+  Job job = wave_at(context, next_in_round_);
+  const auto worth_threads = [&](Index steps) {
+    return static_cast<double>(steps) * problem_.step_seconds(job.planets) > threaded_seconds;
+  };
+  job.threaded = worth_threads(job.count * std::min<Index>(job.burst, 2 * last_burst_));
   launch(context, job, Job::Phase::burst);
+  if (!context.on_gpu()) {
+    job.threaded =
+        worth_threads(steps_per_request *
+                      std::transform_reduce(job.outcomes, job.outcomes + job.count, Index{0}, std::plus{},
+                                            [](const Outcome& outcome) { return outcome.requests; }));
+  }
   launch(context, job, Job::Phase::inspect);
   std::vector<Outcome> staging;
   const Outcome* outcomes = on_host(context, job.outcomes, job.count, staging);
@@ -231,6 +230,7 @@ void Run::run_wave(const Context& context) {
     round_use_.total += issued * std::min(width, job.count - first);
   }
   use_ += use;
+  last_burst_ = use.total / round_up(job.count, width);
   round_use_.busy += use.busy;
   next_in_round_ += job.count;
   if (next_in_round_ == std::ssize(round_)) {
@@ -246,60 +246,6 @@ void Run::retune_burst() {
   if (idle < 0.03) burst_ = std::min(longest_burst, burst_ * 2);
 }
 
-void Run::gather_findings(const Context& context, const Job& job, const Outcome* outcomes) {
-  const Index slots = job.count * quota_;
-  const Index row = 3 * Index{problem_.ensemble->bodies};
-  std::vector<Finding> staged_findings;
-  std::vector<double> staged_states;
-  const Finding* findings = on_host(context, job.findings, slots, staged_findings);
-  const Index state_size = problem_.options.snapshot_times.empty() ? 0 : 6 * job.planets;
-  const double* states = on_host(context, job.request_states, slots * state_size, staged_states);
-  const auto each_finding = [&](Index place, const auto& body) {
-    for (Index slot = place * quota_; slot < (place * quota_) + outcomes[place].requests; ++slot)
-      body(findings[slot], slot);
-  };
-  const auto is_transit = [&](const Finding& found) {
-    return found.kind == Finding::Kind::transit && problem_.options.transits;
-  };
-
-  // Each system's first rows, so that all can be filled at once.
-  Snapshots& snapshots = found_.snapshots;
-  std::vector<Index> transit_rows(job.count + 1, std::ssize(found_.transits));
-  std::vector<Index> snapshot_rows(job.count + 1, std::ssize(snapshots.time));
-  for_each_system(context, 0, job.count, [&](Index place) {
-    transit_rows[place + 1] = snapshot_rows[place + 1] = 0;
-    each_finding(place, [&](const Finding& found, Index /*slot*/) {
-      transit_rows[place + 1] += is_transit(found) ? 1 : 0;
-      snapshot_rows[place + 1] += found.kind == Finding::Kind::snapshot ? 1 : 0;
-    });
-  });
-  std::partial_sum(transit_rows.begin(), transit_rows.end(), transit_rows.begin());
-  std::partial_sum(snapshot_rows.begin(), snapshot_rows.end(), snapshot_rows.begin());
-  found_.transits.resize(transit_rows.back());
-  snapshots.system.resize(snapshot_rows.back());
-  snapshots.time.resize(snapshot_rows.back());
-  snapshots.position.resize(snapshot_rows.back() * row);
-  snapshots.velocity.resize(snapshot_rows.back() * row);
-
-  for_each_system(context, 0, job.count, [&](Index place) {
-    if (outcomes[place].requests == 0) return;
-    const Index system = round_[next_in_round_ + place];
-    const Frame frame(*problem_.ensemble, system);
-    each_finding(place, [&](const Finding& found, Index slot) {
-      if (is_transit(found)) {
-        found_.transits[transit_rows[place]++] = {system,     frame.body(found.planet), found.epoch,
-                                                  found.time, found.separation,         found.speed};
-      } else if (found.kind == Finding::Kind::snapshot) {
-        const Index at = snapshot_rows[place]++;
-        snapshots.system[at] = system;
-        snapshots.time[at] = found.time;
-        frame.place(states + (slot * state_size), found.time - problem_.ensemble->time_of(system),
-                    &snapshots.position[at * row], &snapshots.velocity[at * row]);
-      }
-    });
-  });
-}
-
 void Run::advance() {
   using Clock = std::chrono::steady_clock;
   const Context context(execution_, device_);
@@ -312,31 +258,6 @@ void Run::advance() {
   }
   const double share = done() ? 1 : total_progress_ / static_cast<double>(progress_.size());
   context.report("integrating", static_cast<Index>(share * progress_units), progress_units);
-}
-
-Result Run::result() const {
-  const Context context(execution_, device_);
-  Result result = empty_result(problem_);
-  const Index systems = problem_.ensemble->systems;
-  const Layout& layout = problem_.plan.layout;
-  const Index stride = context.on_gpu() ? layout.mass : layout.size;
-  std::vector<double> staging(context.on_gpu() ? std::min(systems, staged_systems) * stride : 0);
-  for (Index first = 0; first < systems; first += staged_systems) {
-    const Index end = std::min(systems, first + staged_systems);
-    const double* records = records_.data() + (first * layout.size);
-    if (context.on_gpu()) {
-      copy_view(context, View<const double>(records, {end - first, stride}, {layout.size, 1}, device_),
-                View<double>(staging.data(), {end - first, stride}));
-      records = staging.data();
-    }
-    for_each_system(context, first, end, [&](Index system) {
-      conclude_record(problem_, system, records + ((system - first) * stride), result);
-    });
-  }
-  result.radial_velocity = velocities_.to_host(context);
-  result.utilisation = use_.share();
-  result.device = device_;
-  return result;
 }
 
 }  // namespace lanewise::orbits::engine

@@ -44,6 +44,8 @@ class Run {
   Index wave_size_ = 0;
   int quota_ = 0;
   int burst_ = 64;
+  /// The steps that the last wave took, which its slots may have cut short.
+  Index last_burst_ = std::numeric_limits<int>::max();
 
   Buffer<double> records_;
   Buffer<Sample> samples_;

@@ -134,6 +134,13 @@ TEST_P(OrbitEvents, TwoTransitsInOneStepAreBothFound) {
   }
 }
 
+TEST_P(OrbitEvents, AStepThatCouldMissTransitsIsOwnedUpTo) {
+  const Ensemble system = one_system({{1e-5, 1, 0, edge_on}});
+  EXPECT_EQ(integrate(system, 50, {.step = {3}}, execution()).status[0], Status::finished);
+  EXPECT_EQ(integrate(system, 50, {.step = {3}, .transits = true}, execution()).status[0],
+            Status::unreliable);
+}
+
 TEST_P(OrbitEvents, TransitsAndVelocitiesOfInteractingPlanetsAgreeWithRungeKutta) {
   const Ensemble system = random_systems(1, 3, 3e-4);
   for (const double until : {18.0, -18.0}) {
