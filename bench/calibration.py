@@ -108,7 +108,7 @@ def beside_bart(shape: tuple[int, ...], coils: int, sets: int, threads: int) -> 
             yield Row(work, ours, note="BART with OpenBLAS is not installed")
             return
         # The same kernel as ours, which in 3D is smaller and quicker than BART's default.
-        limit = max(10, 10 * ours)
+        limit = max(10, 6 * ours)
         theirs = command_seconds(
             folder, threads, f"bart ecalib -m{sets} -k{8 - len(shape)} k b".split(), limit
         )

@@ -212,7 +212,7 @@ class Sense(Operator):
         threads: int | None = None,
     ) -> None:
         require_numbers(float, tol=tol)
-        # A tolerance past single precision is for tensors in double, which do not take the fused operator.
+        # A tolerance past single precision is for tensors, which then do not take the fused operator.
         fused_tol = max(tol, LEAST_FUSED_TOLERANCE) if tol > 0 and is_tensor(maps) else tol
         with Call(parse_device(device), threads) as call:
             call.wait_on_exit()
@@ -220,6 +220,7 @@ class Sense(Operator):
             self._plan = _core.Sense(points, coils, fused_tol, traj_units, as_lengths(fov), call.execution())
         super().__init__(self._plan, threads)
         self._learned_traj, self._learned_maps = Learned.of(traj, "traj"), Learned.of(maps, "maps")
+        self._tol = tol
         self._is_fused = fused_tol == tol and not (self._learned_traj or self._learned_maps)
         # Kept for the gradients that the fused operator cannot give.
         self._traj, self._maps = (_copy_of(traj, "traj"), _copy_of(maps, "maps"))
@@ -252,4 +253,8 @@ class Sense(Operator):
         return result if operation == "forward" else (maps.conj() * result).sum(coil_axis)
 
     def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
+        if self._tol < LEAST_FUSED_TOLERANCE:
+            raise ValueError(
+                f"tol is {self._tol}; only PyTorch tensors can have less than {LEAST_FUSED_TOLERANCE}"
+            )
         return getattr(self._plan, name), "complex64", "complex64"

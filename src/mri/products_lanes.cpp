@@ -105,20 +105,26 @@ void execute(const Context& context, const mri::MixRows& job) {
 }
 #endif
 
+/// Over the lanes of a task, which are a vector or a warp.
+LANEWISE_INLINE float sum_task(Real value) {
+#ifdef __CUDA_ARCH__
+  for (int apart = warp_size / 2; apart > 0; apart /= 2) value += __shfl_xor_sync(~0U, value, apart);
+#endif
+  return sum_lanes(value);
+}
+
 void execute(const Context& context, const mri::AddRowProducts& job) {
-  constexpr int height = 2;
-  constexpr int width = sums_at_once / height;
+  constexpr int height = on_gpu ? 4 : 2;
+  constexpr int width = sums_at_once / 2;
   // A lane adds few enough terms to stay accurate in single precision.
   const Index lanes = on_gpu ? 32 : lane_count<float>;
   const Index piece = lanes * (on_gpu ? 256 : 64);
-  const Index groups = lanes / lane_count<float>;
   const Index rows = job.in.count;
   const Index across = ceil_div<Index>(rows, width);
   const Index tiles = ceil_div<Index>(rows, height) * across;
-  const Index most_partials = on_gpu ? 1 << 22 : 1 << 17;
-  const Index pieces_at_once =
-      min(ceil_div(job.length, piece), ceil_div(most_partials, groups * rows * rows));
-  const Buffer<Cfloat> buffer(context, pieces_at_once * groups * rows * rows);
+  const Index most_partials = on_gpu ? 1 << 19 : 1 << 17;
+  const Index pieces_at_once = min(ceil_div(job.length, piece), ceil_div(most_partials, rows * rows));
+  const Buffer<Cfloat> buffer(context, pieces_at_once * rows * rows);
   Cfloat* const partials = buffer.data();
 
   for (Index start = 0; start < job.length; start += pieces_at_once * piece) {
@@ -129,7 +135,7 @@ void execute(const Context& context, const mri::AddRowProducts& job) {
           const Index left = task % across * width;
           if (left >= top + height) return;
           const Index first = start + (task / tiles * piece);
-          std::array<Value, sums_at_once> sums{};
+          std::array<Value, std::size_t{height} * width> sums{};
           for (Index i = first + lane; i < min(first + piece, job.length); i += lanes) {
             const auto active = static_cast<int>(min(Index{whole}, job.length - i));
             const auto value = [&](Index row) {
@@ -146,19 +152,19 @@ void execute(const Context& context, const mri::AddRowProducts& job) {
                 add_conjugate_product(sums[(r * width) + c], own[r], other.re, other.im);
             }
           }
-          Cfloat* const out = partials + (((task / tiles * groups) + lane) * rows * rows);
+          Cfloat* const out = partials + (task / tiles * rows * rows);
           LANEWISE_UNROLL
-          for (int s = 0; s < sums_at_once; ++s) {
+          for (int s = 0; s < height * width; ++s) {
             const Index row = top + (s / width);
             const Index column = left + (s % width);
-            if (row < rows && column <= row)
-              out[(row * rows) + column] = Cfloat{sum_lanes(sums[s].re), sum_lanes(sums[s].im)};
+            const Cfloat sum{sum_task(sums[s].re), sum_task(sums[s].im)};
+            if (lane == 0 && row < rows && column <= row) out[(row * rows) + column] = sum;
           }
         });
     for_each(context, rows * rows, [=] LANEWISE_HD(Index entry) {
       if (entry % rows > entry / rows) return;
       Complex<double> sum = job.sums[entry];
-      for (Index part = 0; part < pieces * groups; ++part) {
+      for (Index part = 0; part < pieces; ++part) {
         const Cfloat partial = partials[(part * rows * rows) + entry];
         sum += Complex<double>{partial.re, partial.im};
       }
