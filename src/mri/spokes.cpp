@@ -150,6 +150,9 @@ class DelayFit {
   /// The standard error of the least certain delay.
   [[nodiscard]] double uncertainty() const { return uncertainty_; }
 
+  /// The power that the fit leaves, over the power that it explains.
+  [[nodiscard]] double misfit() const { return misfit_; }
+
   /// Returns the largest change of a delay.
   double improve() {
     Centre centre = read_centre(*spokes_, delays_);
@@ -218,8 +221,12 @@ class DelayFit {
     const Eigensystem eigen = eigensystem(normal);
     // Spokes that leave a direction unseen settle nothing.
     if (!(eigen.values.back() > 1e-5F * eigen.values.front())) return NAN;
-    // Of a spoke's nodes about two are independent, and each has two parts.
-    const double variance = product(residual, residual) / static_cast<double>(4 * length / nodes);
+    // Of a spoke's nodes about two are independent, less what its gain and the polynomials take up.
+    const auto spokes = static_cast<double>(gains_.size());
+    const auto coils = static_cast<double>(spokes_->coils);
+    const double free_share = std::max(1 - (static_cast<double>(analysis_.rows) / (3 * spokes)), 0.1);
+    const double variance = product(residual, residual) / (2 * spokes * ((2 * coils) - 1) * free_share);
+    misfit_ = product(residual, residual) / product(model_, model_);
     uncertainty_ = std::sqrt(variance / eigen.values.back());
     double largest = 0;
     for (Index i = 0; i < size; ++i) {
@@ -246,6 +253,7 @@ class DelayFit {
   Matrix analysis_;
   Matrix model_;
   double uncertainty_ = 0;
+  double misfit_ = 0;
 };
 
 }  // namespace
@@ -253,14 +261,17 @@ class DelayFit {
 std::optional<DelayMatrix> fit_delays(const Context& host, const Spokes& spokes) {
   constexpr int most_steps = 40;
   constexpr double settled = 5e-4;
-  constexpr double most_uncertainty = 0.1;
+  constexpr double most_uncertainty = 0.05;
+  // Noise alone has slopes too, so it can seem to settle the delays.
+  constexpr double most_misfit = 0.2;
   DelayFit fit(host, spokes);
   double change = HUGE_VAL;
   for (int step = 0; step < most_steps && change > settled; ++step) {
     host.report("estimating delays", step, most_steps);
     change = fit.improve();
   }
-  if (change <= 10 * settled && fit.uncertainty() <= most_uncertainty) return fit.delays();
+  if (change <= 10 * settled && fit.uncertainty() <= most_uncertainty && fit.misfit() <= most_misfit)
+    return fit.delays();
   return std::nullopt;
 }
 
