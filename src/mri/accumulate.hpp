@@ -6,8 +6,7 @@
 namespace lanewise::LANEWISE_TARGET {
 
 /// As many complex sums as leave room for their operands.
-inline constexpr int sums_at_once =
-    Target::LANEWISE_TARGET == Target::sse4 || Target::LANEWISE_TARGET == Target::avx2 ? 4 : 8;
+inline constexpr int sums_at_once = lane_count<float> == 4 || lane_count<float> == 8 ? 4 : 8;
 
 /// sum += a · (re + i·im), in four fused steps.
 LANEWISE_INLINE void add_product(Complex<Lane<float>>& sum, const Complex<Lane<float>>& a, Lane<float> re,

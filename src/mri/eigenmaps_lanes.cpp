@@ -165,7 +165,8 @@ class PixelMatrix {
     return power;
   }
 
-  static constexpr int entries_at_once = sums_at_once;
+  /// A GPU has registers to spare, and needs many loads under way.
+  static constexpr int entries_at_once = (lane_count<float> == 1 ? 2 : 1) * sums_at_once;
   int coils_;
   Strided<Value> lower_;
   Strided<Value> vector_;

@@ -61,7 +61,7 @@ void for_each_task(const Context& context, Index tasks, Index width, Index steps
 void execute(const Context& context, const mri::MixRows& job) {
   // Neighbouring blocks read the same strip of the input, while it is in cache.
   const Index strip = loop_block;
-  const Index tiles = ceil_div<Index>(job.weights.count, sums_at_once);
+  const auto tiles = ceil_div<Index>(job.weights.count, sums_at_once);
   for_each_lane<float>(context, ceil_div(job.length, strip) * tiles, strip,
                        [=] LANEWISE_HD(Index task, Index lane, int active) {
                          const Index i = (task / tiles * strip) + lane;
@@ -120,7 +120,7 @@ void execute(const Context& context, const mri::AddRowProducts& job) {
   const Index lanes = on_gpu ? 32 : lane_count<float>;
   const Index piece = lanes * (on_gpu ? 256 : 64);
   const Index rows = job.in.count;
-  const Index across = ceil_div<Index>(rows, width);
+  const auto across = ceil_div<Index>(rows, width);
   const Index tiles = ceil_div<Index>(rows, height) * across;
   const Index most_partials = on_gpu ? 1 << 19 : 1 << 17;
   const Index pieces_at_once = min(ceil_div(job.length, piece), ceil_div(most_partials, rows * rows));

@@ -182,9 +182,9 @@ std::vector<Index> spread_indices(Index count, Index wanted) {
   std::vector<Index> indices(taken);
   for (Index i = 0; i < taken; ++i) {
     const Index first = i * count / taken;
-    const auto room = static_cast<double>(((i + 1) * count / taken) - first);
-    indices[i] =
-        first + static_cast<Index>(room * std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0));
+    const Index room = ((i + 1) * count / taken) - first;
+    indices[i] = first + static_cast<Index>(static_cast<double>(room) *
+                                            std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0));
   }
   return indices;
 }

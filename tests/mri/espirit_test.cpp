@@ -144,7 +144,8 @@ TEST_P(Espirit, RefusesALatticeGivenAsATrajectory) {
   const mri::Simulation truth = mri::simulate({.shape = {40, 40}, .sampling = mri::Sampling::cartesian});
   Array<float> trajectory({20, 40, 2});
   for (Index i = 0; i < 800; ++i) {
-    trajectory.data()[2 * i] = static_cast<float>((2 * (i / 40)) - 20);
+    const Index line = i / 40;
+    trajectory.data()[2 * i] = static_cast<float>((2 * line) - 20);
     trajectory.data()[(2 * i) + 1] = static_cast<float>((i % 40) - 20);
   }
   const mri::Scan scan{.kspace = {truth.kspace.data(), {8, 20, 40}, {1600, 80, 1}, {}},

@@ -39,8 +39,8 @@ Exact diagonal(const std::vector<double>& values) {
 Array<Complex64> coloured_noise(Index coils, Index length, double level, double decades) {
   Array<Complex64> colour = random_complex({coils, coils}, 1);
   for (Index i = 0; i < colour.size(); ++i) {
-    const double gain =
-        level * std::pow(10, decades * static_cast<double>(i / coils) / static_cast<double>(coils));
+    const Index row = i / coils;
+    const double gain = level * std::pow(10, decades * static_cast<double>(row) / static_cast<double>(coils));
     colour.data()[i] = (colour.data()[i] + (i % (coils + 1) == 0 ? 15.0F : 0.0F)) * static_cast<float>(gain);
   }
   return rounded(exact_mix(colour, random_complex({coils, length}, 2)), {coils, length});
