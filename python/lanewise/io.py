@@ -14,12 +14,26 @@ from . import _core
 from ._call import Call, FieldOfView, as_lengths, as_shape
 from ._core import Layout
 from ._libraries import NUMPY, Array, library_of
+from ._sequence_files import NamedSequences, NamedSeries, read_sequences, read_series
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-__all__ = ["Dataset", "Frame", "Layout", "describe", "read_array", "read_dataset", "read_trajectory", "write"]
+__all__ = [
+    "Dataset",
+    "Frame",
+    "Layout",
+    "NamedSequences",
+    "NamedSeries",
+    "describe",
+    "read_array",
+    "read_dataset",
+    "read_sequences",
+    "read_series",
+    "read_trajectory",
+    "write",
+]
 
 Path: TypeAlias = str | os.PathLike[str]
 

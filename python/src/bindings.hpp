@@ -11,6 +11,7 @@ void bind_convolve(nb::module_& module);
 void bind_roots(nb::module_& module);
 void bind_sort(nb::module_& module);
 void bind_warp(nb::module_& module);
+void bind_wavefront(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_mri(nb::module_& module);
 void bind_calibration(nb::module_& module);

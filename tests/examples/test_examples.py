@@ -32,8 +32,7 @@ def test_every_rung_of_the_ladder_finds_the_sum():
         assert float(error) < (1e-6 if name == "factoring" else 2e-5), name
 
 
-@pytest.mark.parametrize("name", ["lanewise_own_kernel", "lanewise_own_kernel_cuda"])
-def test_a_users_own_kernel_runs_on_lanes(name):
+def run_example(name):
     program = LADDER.with_name(name)
     if not program.exists():
         pytest.skip("built without CUDA")
@@ -41,6 +40,17 @@ def test_a_users_own_kernel_runs_on_lanes(name):
     if "cuda:0 is not available" in done.stderr:
         pytest.skip("no GPU")
     assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("name", ["lanewise_own_cell_rule", "lanewise_own_cell_rule_cuda"])
+def test_a_users_own_cell_rule_runs_in_lanes_and_in_tiles(name):
+    assert re.findall(r"are (\S+) apart", run_example(name).stdout) == ["299.00", "1.00"]
+
+
+@pytest.mark.parametrize("name", ["lanewise_own_kernel", "lanewise_own_kernel_cuda"])
+def test_a_users_own_kernel_runs_on_lanes(name):
+    done = run_example(name)
     assert "area is 1.51" in done.stdout
     anomalies = re.findall(r"e = (\S+): the eccentric anomaly is (\S+)", done.stdout)
     assert [float(x) - float(e) * math.sin(float(x)) for e, x in anomalies] == pytest.approx(

@@ -1,0 +1,112 @@
+"""Edit distance."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call, Progress, parse_device
+from ._libraries import CPU, NUMPY, Array, library_of
+from ._pairs import (
+    NO_LENGTHS,
+    Alignment,
+    Batch,
+    Text,
+    Texts,
+    adopt_scores,
+    as_alignment,
+    as_list,
+    result_shapes,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def _is_integer_array(value: Texts) -> bool:
+    return hasattr(value, "ndim") and str(getattr(value, "dtype", "")).removeprefix("torch.").startswith(
+        ("int", "uint")
+    )
+
+
+class _Symbols(dict[Hashable, int]):
+    """Numbers tokens past the code points, which stand for themselves."""
+
+    def __missing__(self, token: Hashable) -> int:
+        self[token] = ord(token) if isinstance(token, str) and len(token) == 1 else 0x110000 + len(self)
+        return self[token]
+
+    def encode(self, text: Text, name: str) -> bytes:
+        if isinstance(text, str | bytes):
+            letters = text if isinstance(text, str) else text.decode("latin-1")
+            return letters.encode("utf-32-le", "surrogatepass")
+        try:
+            tokens = text.tolist() if hasattr(text, "tolist") else text
+            return np.fromiter(map(self.__getitem__, tokens), np.uint32).tobytes()
+        except TypeError:
+            raise ValueError(f"{name} is {text!r:.60}; expected a string, or a sequence of tokens") from None
+
+    def batch(self, value: Texts, name: str) -> Batch:
+        is_single = isinstance(value, str | bytes) or (_is_integer_array(value) and np.ndim(value) == 1)
+        texts: list[Any] = [value] if is_single else as_list(value, name)
+        try:
+            encoded = self.encode("".join(texts), name)
+        except TypeError:
+            encoded = b"".join(self.encode(text, f"{name}[{i}]") for i, text in enumerate(texts))
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        return Batch(NUMPY, np.frombuffer(encoded, np.int32), lengths, is_single)
+
+
+def _as_symbols(value: Array) -> Batch | None:
+    """An array whose integers can be read as they are."""
+    if not _is_integer_array(value) or value.ndim not in (1, 2) or 0 in value.shape:
+        return None
+    library = library_of(value)
+    array = library.accept(value, "xs")
+    if "64" in str(array.dtype) and not -(2**31) <= int(array.min()) <= int(array.max()) < 2**31:
+        return None
+    return Batch(library, array[None] if array.ndim == 1 else array, NO_LENGTHS, array.ndim == 1)
+
+
+def levenshtein(
+    xs: Texts,
+    ys: Texts | None = None,
+    *,
+    matched: bool = False,
+    device: str = "auto",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Array:
+    """The fewest insertions, deletions and substitutions that turn each x into each y, as int32.
+
+    Args:
+        xs: Strings, which are compared by code point; bytes; lists of any hashable tokens, such as words; or
+            an integer array of `(text, step)`. A single string adds no axis to the result.
+        ys: Likewise. By default `xs`.
+
+    The other arguments are those of `dtw`.
+    """
+    is_same = ys is None or ys is xs
+    x = _as_symbols(xs)
+    y = x if is_same else _as_symbols(ys)
+    if x is None or y is None:
+        symbols = _Symbols()
+        x = symbols.batch(xs, "xs")
+        y = x if is_same else symbols.batch(ys, "ys")
+    with Call(parse_device(device), threads, progress) as call:
+        rows = call.borrow(x.library, x.values, "int32")
+        columns = rows if y is x else call.borrow(y.library, y.values, "int32")
+        distances = _core.levenshtein(rows, x.lengths, columns, y.lengths, bool(matched), call.execution())
+    return adopt_scores(x.library, distances, result_shapes(x, y, matched)[1])
+
+
+def levenshtein_alignment(x: Text, y: Text, *, threads: int | None = None) -> Alignment:
+    """The edits that turn one text into another, on the CPU. The score is their number."""
+    symbols = _Symbols()
+    with Call(CPU, threads) as call:
+        rows = call.borrow(NUMPY, np.frombuffer(symbols.encode(x, "x"), np.int32), "int32")
+        columns = call.borrow(NUMPY, np.frombuffer(symbols.encode(y, "y"), np.int32), "int32")
+        return as_alignment(_core.levenshtein_alignment(rows, columns, call.execution()), x, y)

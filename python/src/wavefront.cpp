@@ -1,0 +1,114 @@
+#include "lanewise/wavefront.hpp"
+
+#include <nanobind/stl/filesystem.h>
+
+#include "bindings.hpp"
+#include "lanewise/sequence_files.hpp"
+
+namespace lanewise::python {
+namespace {
+
+using Lengths = nb::ndarray<const Index, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Texts = std::vector<std::string>;
+/// letters, scores
+using Matrix = std::tuple<std::string, std::vector<int>>;
+/// mode, matrix, gap_open, gap_extend
+using Scoring = std::tuple<std::string, Matrix, int, int>;
+
+template <class T>
+Sequences<T> sequences(const View<const T>& values, const Lengths& lengths) {
+  return {values, {lengths.data(), lengths.data() + lengths.size()}};
+}
+
+Pairing pairing(bool matched) {
+  return matched ? Pairing::matched : Pairing::all;
+}
+
+Matrix to_tuple(const SubstitutionMatrix& matrix) {
+  return {matrix.letters, matrix.scores};
+}
+
+auto to_tuple(const Alignment& found) {
+  return std::tuple(found.score, found.x_begin, found.x_end, found.y_begin, found.y_end, found.operations,
+                    found.cigar());
+}
+
+AlignOptions options_of(const Scoring& scoring, bool matched) {
+  const auto& [mode, matrix, gap_open, gap_extend] = scoring;
+  return {.mode = parse_align_mode(mode),
+          .matrix = {.letters = std::get<0>(matrix), .scores = std::get<1>(matrix)},
+          .gap_open = gap_open,
+          .gap_extend = gap_extend,
+          .pairing = pairing(matched)};
+}
+
+template <class T>
+void warp(const View<const T>& xs, const Lengths& x_lengths, const View<const T>& ys,
+          const Lengths& y_lengths, const View<T>& distances, std::optional<Index> radius, bool matched,
+          const Execution& execution) {
+  dtw(sequences(xs, x_lengths), sequences(ys, y_lengths), distances,
+      {.radius = radius, .pairing = pairing(matched)}, execution);
+}
+
+auto warping_path(const View<const double>& x, const View<const double>& y, std::optional<Index> radius,
+                  const Execution& execution) {
+  const WarpingPath path = dtw_path(x, y, radius, execution);
+  return std::tuple(path.distance,
+                    to_array(View<const Index>(path.steps.front().data(), {std::ssize(path.steps), 2})));
+}
+
+Array<std::int32_t> edit_distances(const View<const char32_t>& xs, const Lengths& x_lengths,
+                                   const View<const char32_t>& ys, const Lengths& y_lengths, bool matched,
+                                   const Execution& execution) {
+  Array<std::int32_t> distances =
+      levenshtein(sequences(xs, x_lengths), sequences(ys, y_lengths), pairing(matched), execution);
+  return xs.device.is_cuda() ? to_array(distances.view(), xs.device, execution) : std::move(distances);
+}
+
+auto edit_alignment(const View<const char32_t>& x, const View<const char32_t>& y,
+                    const Execution& execution) {
+  return to_tuple(levenshtein_alignment({x.data, x.data + x.size()}, {y.data, y.data + y.size()}, execution));
+}
+
+Array<std::int32_t> align_all(const Texts& xs, const std::optional<Texts>& ys, const Scoring& scoring,
+                              bool matched, const Execution& execution) {
+  return align(xs, ys ? *ys : xs, options_of(scoring, matched), execution);
+}
+
+auto align_one(const std::string& x, const std::string& y, const Scoring& scoring,
+               const Execution& execution) {
+  return to_tuple(alignment(x, y, options_of(scoring, false), execution));
+}
+
+auto read_sequences(const io::Path& path, const std::string& column) {
+  io::NamedTexts all = io::read_residues(path, column);
+  return std::tuple(std::move(all.names), std::move(all.texts));
+}
+
+auto read_series(const io::Path& path, const std::optional<std::string>& layout, const Texts& columns) {
+  io::SeriesFile file{.path = path, .columns = columns};
+  if (layout) file.layout = io::parse_series_layout(*layout);
+  io::NamedSeries all = io::read_series(file);
+  return std::tuple(to_array(Sequences<double>(all.series).values), all.series.lengths, all.names,
+                    all.labels);
+}
+
+}  // namespace
+
+void bind_wavefront(nb::module_& module) {
+  module.def("dtw_float32", &warp<float>, WithoutGil());
+  module.def("dtw_float64", &warp<double>, WithoutGil());
+  module.def("dtw_path", &warping_path, WithoutGil());
+  module.def("levenshtein", &edit_distances, WithoutGil());
+  module.def("levenshtein_alignment", &edit_alignment, WithoutGil());
+  module.def("align", &align_all, WithoutGil());
+  module.def("alignment", &align_one, WithoutGil());
+  module.def("substitution_matrix",
+             [](const std::string& name) { return to_tuple(io::read_substitution_matrix(name)); });
+  module.def("uniform_matrix",
+             [](int match, int mismatch) { return to_tuple(SubstitutionMatrix::uniform(match, mismatch)); });
+  module.def("read_sequences", &read_sequences, WithoutGil());
+  module.def("read_series", &read_series, WithoutGil());
+}
+
+}  // namespace lanewise::python
