@@ -119,7 +119,7 @@ def dtw_path(x: Array, y: Array, radius: int | None = None, *, threads: int | No
         views = []
         for library, array in (_real(x, "x"), _real(y, "y")):
             # JAX may have no float64.
-            on_host = (library, array) if library.orders_by_stream else (NUMPY, np.asarray(array))
-            views.append(call.borrow(*on_host, "float64"))
+            owner, values = (library, array) if library.orders_by_stream else (NUMPY, np.asarray(array))
+            views.append(call.borrow(owner, values, "float64"))
         distance, path = _core.dtw_path(views[0], views[1], _as_radius(radius), call.execution())
     return WarpingPath(distance, NUMPY.adopt(path))

@@ -50,7 +50,9 @@ class _Symbols(dict[Hashable, int]):
             raise ValueError(f"{name} is {text!r:.60}; expected a string, or a sequence of tokens") from None
 
     def batch(self, value: Texts, name: str) -> Batch:
-        is_single = isinstance(value, str | bytes) or (_is_integer_array(value) and np.ndim(value) == 1)
+        is_single = isinstance(value, str | bytes) or (
+            _is_integer_array(value) and getattr(value, "ndim", 0) == 1
+        )
         texts: list[Any] = [value] if is_single else as_list(value, name)
         try:
             encoded = self.encode("".join(texts), name)
