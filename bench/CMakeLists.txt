@@ -33,3 +33,8 @@ target_compile_options(lanewise_bench_roots PRIVATE -march=native)
 
 add_executable(lanewise_bench_orbits orbits.cpp)
 target_link_libraries(lanewise_bench_orbits PRIVATE lanewise fmt::fmt)
+
+# bench/linalg.py loads it, to time Eigen on the very arrays that the other peers get.
+add_library(lanewise_bench_linalg MODULE EXCLUDE_FROM_ALL eigen_cg.cpp)
+target_link_libraries(lanewise_bench_linalg PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+target_compile_options(lanewise_bench_linalg PRIVATE -march=native -w)

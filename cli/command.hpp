@@ -50,6 +50,7 @@ Command simulate_command();
 Command fft_command();
 Command convolve_command();
 Command nufft_command();
+Command solve_command();
 Command root_command();
 Command sort_command();
 Command warp_command();

@@ -65,10 +65,10 @@ int main(int argc, char** argv) {
   bool running = false;
   try {
     const std::vector commands{
-        recon_command(),       maps_command(),     whiten_command(),  compress_command(), noise_command(),
-        delays_command(),      simulate_command(), fft_command(),     convolve_command(), nufft_command(),
-        root_command(),        sort_command(),     warp_command(),    dtw_command(),      align_command(),
-        levenshtein_command(), info_command(),     convert_command(), devices_command()};
+        recon_command(),  maps_command(),        whiten_command(), compress_command(), noise_command(),
+        delays_command(), simulate_command(),    fft_command(),    convolve_command(), nufft_command(),
+        solve_command(),  root_command(),        sort_command(),   warp_command(),     dtw_command(),
+        align_command(),  levenshtein_command(), info_command(),   convert_command(),  devices_command()};
     app = std::make_unique<CLI::App>("", "lanewise");
     add_commands(*app, commands, current_option);
     app->parse(arguments_of(argc, argv));

@@ -1,6 +1,6 @@
 """MRI reconstruction on SIMD CPUs and CUDA, for NumPy, PyTorch, CuPy and JAX arrays."""
 
-from . import _core, fft, io, mri, warp
+from . import _core, fft, io, linalg, mri, warp
 from ._align import align, alignment
 from ._core import DeviceError, FileError
 from ._devices import DeviceInfo, devices, release_cached_memory
@@ -37,6 +37,7 @@ __all__ = [
     "io",
     "levenshtein",
     "levenshtein_alignment",
+    "linalg",
     "median",
     "mri",
     "release_cached_memory",

@@ -8,6 +8,7 @@ void bind_operators(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_nudft(nb::module_& module);
 void bind_convolve(nb::module_& module);
+void bind_linalg(nb::module_& module);
 void bind_roots(nb::module_& module);
 void bind_sort(nb::module_& module);
 void bind_warp(nb::module_& module);

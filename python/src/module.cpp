@@ -76,6 +76,7 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_fft(module);
   lanewise::python::bind_nudft(module);
   lanewise::python::bind_convolve(module);
+  lanewise::python::bind_linalg(module);
   lanewise::python::bind_roots(module);
   lanewise::python::bind_sort(module);
   lanewise::python::bind_warp(module);

@@ -228,6 +228,11 @@ int CsvTable::column(std::string_view name_or_number) const {
 
 char CsvTable::decimal_mark(int column) const {
   if (options_.decimal_mark) return *options_.decimal_mark;
+  // Searching a wide table of whole numbers for each column would take minutes.
+  bool has_mark = false;
+  for (Index row = 0; row < rows() && !has_mark; ++row)
+    has_mark = text(row, column).find_first_of(".,") != std::string_view::npos;
+  if (!has_mark) return '.';
   // Any number in the table that reads one way only settles it.
   std::array<bool, 2> settled{};
   std::optional<Index> doubtful;

@@ -9,6 +9,7 @@
 #include "io/png.hpp"
 #include "lanewise/csv.hpp"
 #include "lanewise/io.hpp"
+#include "lanewise/matrix_files.hpp"
 
 namespace lanewise::io {
 namespace {
@@ -39,8 +40,8 @@ void check_output_name(const Path& path) {
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
   std::vector<Path> targets;
   for (const Path& output : outputs) {
-    for (const Path& file :
-         files_of(output, format_by_extension(output) == Format::svg ? Format::svg : output_format(output))) {
+    const bool is_document = format_by_extension(output) == Format::svg || is_matrix_market_name(output);
+    for (const Path& file : is_document ? std::vector{output} : files_of(output, output_format(output))) {
       const Path target = writable_target(file);
       require<FileError>(std::ranges::count(targets, target) == 0, "{}: is named as an output twice",
                          file.string());
@@ -48,7 +49,8 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
     }
   }
   for (const Path& input : inputs) {
-    for (const Path& file : files_of(input, is_csv_name(input) ? Format::csv : input_format(input))) {
+    const bool is_text = is_csv_name(input) || is_matrix_market_name(input);
+    for (const Path& file : is_text ? std::vector{input} : files_of(input, input_format(input))) {
       const InputFile readable(file);
       for (const Path& target : targets) {
         std::error_code absent;

@@ -21,6 +21,21 @@ struct CgLimits {
   double step_tolerance = 0;
   /// The preconditioner waits for this many iterations.
   int plain_iterations = 0;
+  /// Ends at the first direction of negative curvature, and once restarts no longer lower the true residual.
+  bool gives_up = false;
+};
+
+template <class T>
+struct CgSystem {
+  LinearOperator<T> apply;
+  /// Empty: none, or `inverse_diagonal`.
+  LinearOperator<T> precondition{};
+  /// Queues q ← A·p and `CgState::choose_step` as one pass. Unless there is a `precondition`, an iteration is
+  /// then three passes, and has no `step_tolerance`.
+  std::function<void(const CgVectors<T>&)> apply_and_choose_step{};
+  const T* inverse_diagonal = nullptr;
+  /// Null: zero. It needs a `tolerance`.
+  const T* guess = nullptr;
 };
 
 template <class T>
@@ -29,14 +44,27 @@ struct CgResult {
   /// ‖b − Ax‖ / ‖b‖ after each iteration.
   std::vector<double> residuals;
   CgStop stop = CgStop::running;
+  /// The last ‖b − Ax‖ / ‖b‖, even if there was no iteration.
+  double residual = 0;
+  /// The last p and p·Ap, if it gave up on them.
+  Buffer<T> direction{};
+  double curvature = 0;
 };
 
-/// Solves A·x = b from x = 0 by conjugate gradients, with a preconditioner unless that is empty. A Hermitian
-/// system is passed as a real one of twice the size, since the method needs only the real parts of inner
-/// products. `b` is overwritten. A GPU never waits for the host until the iteration has stopped.
+/// Solves A·x = b by conjugate gradients. A Hermitian system is passed as a real one of twice the size, since
+/// the method needs only the real parts of inner products. `b` is overwritten. A GPU never waits for the host
+/// until the iteration has stopped.
+template <class T>
+CgResult<T> conjugate_gradients(const Context& context, const CgSystem<T>& system, T* b, Index size,
+                                const CgLimits& limits);
+
+/// From x = 0, with a preconditioner unless that is empty.
 template <class T>
 CgResult<T> conjugate_gradients(const Context& context, const LinearOperator<T>& apply,
                                 const LinearOperator<T>& precondition, T* b, Index size,
-                                const CgLimits& limits);
+                                const CgLimits& limits) {
+  return conjugate_gradients(context, CgSystem<T>{.apply = apply, .precondition = precondition}, b, size,
+                             limits);
+}
 
 }  // namespace lanewise::linalg

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#include "core/portable.hpp"
 #include "lanes/reduction.hpp"
+#include "linalg/monitor.hpp"
 
 namespace lanewise::linalg {
 
@@ -27,12 +29,25 @@ struct CgState {
   double rz;
   double alpha;
   double beta;
-};
+  /// p·Ap
+  double curvature;
+  /// The latest ‖r‖ / ‖b‖.
+  double residual;
 
-/// Where the host can watch a solve without waiting for it.
-struct CgProgress {
-  int iterations;
-  bool stopped;
+  LANEWISE_HD void choose_step(double pq) {
+    if (stop == CgStop::running) {
+      curvature = pq;
+      if (!(pq > 0)) stop = CgStop::indefinite;
+    }
+    alpha = stop == CgStop::running ? rz / pq : 0;
+  }
+
+  LANEWISE_HD void choose_turn(double next_rz, bool restart) {
+    if (stop != CgStop::running) return;
+    beta = restart ? 0 : next_rz / rz;
+    rz = next_rz;
+    if (!(rz > 0)) stop = CgStop::exhausted;
+  }
 };
 
 template <class T>
@@ -45,7 +60,7 @@ struct CgVectors {
   T* q;
   CgState* state;
   ReductionScratch* scratch;
-  volatile CgProgress* progress;
+  volatile SolveProgress* progress;
 };
 
 /// Kernel: r ← b − q if `b` is given, or else r is b. Measures it, and starts or restarts the iteration.
@@ -64,12 +79,24 @@ struct CgAdvance : CgVectors<T> {
   double* residuals;
 };
 
-/// Kernel: p ← z + β·p. Two passes, over 2 and 3 vectors.
+/// Kernel: as `CgAdvance` once α is chosen. It also chooses β, for z = weights·r. One pass, over 7 vectors.
+template <class T>
+struct CgFusedAdvance : CgVectors<T> {
+  /// Null: ones.
+  const T* weights;
+  double tolerance;
+  double* residuals;
+};
+
+/// Kernel: p ← weights·z + β·p. A pass over 3 or 4 vectors, after one that chooses β if it is not yet chosen.
 template <class T>
 struct CgTurn : CgVectors<T> {
   const T* z;
   /// Forgets the directions so far.
   bool restart;
+  /// Null: ones.
+  const T* weights = nullptr;
+  bool has_beta = false;
 };
 
 }  // namespace lanewise::linalg

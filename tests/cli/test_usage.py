@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from command_line import PROGRAM, ROOT, refusal, run, table
 
-COMMANDS = ["recon", "maps", "simulate", "nufft", "sort", "warp", "info", "convert", "devices"]
+COMMANDS = ["recon", "maps", "simulate", "nufft", "solve", "sort", "warp", "info", "convert", "devices"]
 COMMANDS += ["whiten", "compress", "noise", "delays"]
 
 

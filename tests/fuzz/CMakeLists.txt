@@ -15,3 +15,4 @@ function(lanewise_add_fuzzer name)
 endfunction()
 
 lanewise_add_fuzzer(expression roots/parser.cpp roots/program.cpp roots/tree.cpp)
+lanewise_add_fuzzer(matrix_market io/matrix_market.cpp)
