@@ -5,9 +5,10 @@ import subprocess
 from importlib.metadata import PackageNotFoundError, files
 from pathlib import Path
 
-import lanewise as lw
 import numpy as np
 import pytest
+
+import lanewise as lw
 
 PLANETS = range(1, 10)
 KERNEL = r"RunBurst\w*?\d+(Splitting|Hermite)Id\w*?5FixedILi(\d)ELb0E"
