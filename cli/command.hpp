@@ -57,6 +57,8 @@ Command warp_command();
 Command dtw_command();
 Command align_command();
 Command levenshtein_command();
+/// A command called "orbits run" belongs to the one called "orbits", which comes before it.
+std::vector<Command> orbits_commands();
 Command info_command();
 Command convert_command();
 Command devices_command();

@@ -28,13 +28,22 @@ void add_option(CLI::App& app, const Option& option, std::string& current) {
   if (option.count == Count::any || option.count == Count::at_least_one) added->take_all();
 }
 
+/// The parser of a command that has been added, or of the program for no name.
+CLI::App& parser_of(CLI::App& app, const std::string& name) {
+  if (name.empty()) return app;
+  const std::size_t space = std::min(name.find(' '), name.size());
+  return parser_of(*app.get_subcommand(name.substr(0, space)), name.substr(std::min(space + 1, name.size())));
+}
+
 void add_commands(CLI::App& app, const std::vector<Command>& commands, std::string& current_option) {
   app.description("Lanewise reconstructs MRI scans on SIMD CPUs and CUDA GPUs.");
   app.set_version_flag("--version", fmt::format("lanewise {}", version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
   for (const Command& command : commands) {
-    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    const std::size_t own = command.name.find(' ') + 1;
+    CLI::App& parent = parser_of(app, command.name.substr(0, own));
+    CLI::App& subcommand = *parent.add_subcommand(command.name.substr(own), command.summary);
     subcommand.footer("Examples:\n" + command.examples);
     for (const Option& option : command.options) add_option(subcommand, option, current_option);
   }
@@ -64,16 +73,17 @@ int main(int argc, char** argv) {
   std::string current_option;
   bool running = false;
   try {
-    const std::vector commands{
-        recon_command(),  maps_command(),        whiten_command(), compress_command(), noise_command(),
-        delays_command(), simulate_command(),    fft_command(),    convolve_command(), nufft_command(),
-        solve_command(),  root_command(),        sort_command(),   warp_command(),     dtw_command(),
-        align_command(),  levenshtein_command(), info_command(),   convert_command(),  devices_command()};
+    std::vector commands{recon_command(),       maps_command(),   whiten_command(),   compress_command(),
+                         noise_command(),       delays_command(), simulate_command(), fft_command(),
+                         convolve_command(),    nufft_command(),  solve_command(),    root_command(),
+                         sort_command(),        warp_command(),   dtw_command(),      align_command(),
+                         levenshtein_command(), info_command(),   convert_command(),  devices_command()};
+    for (Command& command : orbits_commands()) commands.insert(commands.end() - 3, std::move(command));
     app = std::make_unique<CLI::App>("", "lanewise");
     add_commands(*app, commands, current_option);
     app->parse(arguments_of(argc, argv));
     for (const Command& command : commands) {
-      if (!app->got_subcommand(command.name)) continue;
+      if (!command.run || !parser_of(*app, command.name).parsed()) continue;
       if (command.check) command.check();
       running = true;
       return command.run();

@@ -5,7 +5,7 @@ target_link_libraries(lanewise_internal INTERFACE fmt::fmt Eigen3::Eigen OpenMP:
 target_compile_definitions(lanewise_internal INTERFACE
   LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}> EIGEN_DONT_PARALLELIZE)
 
-file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp */*.cu)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp */*.cu io/orbits/*.cpp)
 if(LANEWISE_WITH_CUDA)
   list(REMOVE_ITEM sources core/gpu_absent.cpp)
 endif()
@@ -16,6 +16,9 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANE
 include(SolverText)
 # Without it g++ copies Highway's tables to the stack at every use, and VQSort takes seven times as long.
 set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
+# These wait on the disk and on the standard library's conversions, and compile twice as fast this way.
+file(GLOB orbit_files CONFIGURE_DEPENDS io/orbits/*.cpp)
+set_source_files_properties(${orbit_files} PROPERTIES COMPILE_OPTIONS -O1)
 lanewise_compile_for_targets(objects ${sources})
 
 add_library(lanewise SHARED ${objects})
@@ -51,6 +54,9 @@ endfunction()
 add_library(lanewise_hdf5 OBJECT io/hdf5/hdf5_file.cpp)
 target_link_libraries(lanewise_hdf5 PUBLIC lanewise_internal HDF5::HDF5)
 set_target_properties(lanewise_hdf5 PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+lanewise_add_module(lanewise_tables io/hdf5/tables.cpp)
+target_link_libraries(lanewise_tables PRIVATE lanewise_hdf5)
 
 lanewise_add_module(lanewise_ismrmrd io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
 target_include_directories(lanewise_ismrmrd SYSTEM PRIVATE ${ISMRMRD_INCLUDE_DIR})

@@ -16,6 +16,8 @@ struct CsvOptions {
   std::optional<char> decimal_mark{};
   /// Whether nan and inf are numbers.
   bool allows_non_finite = false;
+  /// A row with one of these names, in any letter case, is the header, however sparse the rows below it.
+  std::vector<std::string> known_columns{};
 };
 
 /// Whether the name ends in .csv, .tsv or .txt.
@@ -40,8 +42,8 @@ class CsvTable {
   /// As `find`, or by a number counted from 1. Throws if there is no such column.
   [[nodiscard]] int column(std::string_view name_or_number) const;
 
-  /// Every cell must be a number, and by default a finite one.
-  [[nodiscard]] std::vector<double> numbers(int column) const;
+  /// Every cell must be a number, and by default a finite one. With `if_empty` it may be empty too.
+  [[nodiscard]] std::vector<double> numbers(int column, std::optional<double> if_empty = {}) const;
   [[nodiscard]] std::string_view text(Index row, int column) const;
   /// The line of the file on which a row starts, counted from 1.
   [[nodiscard]] Index line(Index row) const;

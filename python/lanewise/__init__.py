@@ -1,6 +1,6 @@
 """MRI reconstruction on SIMD CPUs and CUDA, for NumPy, PyTorch, CuPy and JAX arrays."""
 
-from . import _core, fft, io, linalg, mri, warp
+from . import _core, fft, io, linalg, mri, orbits, warp
 from ._align import align, alignment
 from ._core import DeviceError, FileError
 from ._devices import DeviceInfo, devices, release_cached_memory
@@ -40,6 +40,7 @@ __all__ = [
     "linalg",
     "median",
     "mri",
+    "orbits",
     "release_cached_memory",
     "sort",
     "sort_pairs",

@@ -13,6 +13,7 @@ void bind_roots(nb::module_& module);
 void bind_sort(nb::module_& module);
 void bind_warp(nb::module_& module);
 void bind_wavefront(nb::module_& module);
+void bind_orbits(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_mri(nb::module_& module);
 void bind_calibration(nb::module_& module);

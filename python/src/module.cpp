@@ -81,6 +81,7 @@ NB_MODULE(_core, module) {
   lanewise::python::bind_sort(module);
   lanewise::python::bind_warp(module);
   lanewise::python::bind_wavefront(module);
+  lanewise::python::bind_orbits(module);
   lanewise::python::bind_io(module);
   lanewise::python::bind_mri(module);
   lanewise::python::bind_calibration(module);

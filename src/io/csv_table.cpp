@@ -125,6 +125,12 @@ void CsvTable::find_body() {
     return !counts_columns(all[row]) && meant > 0 && (2 * meant >= count_numbers(typical_) || follows_header);
   };
   while (first_body_ > 0 && is_damaged_data(first_body_ - 1)) --first_body_;
+  const auto is_known = [&](std::string_view cell) {
+    return std::ranges::count(options_.known_columns, lower_case(cell)) > 0;
+  };
+  for (Index row = first_body_ - 2; row >= 0 && count_numbers(row + 1) > 0; --row) {
+    if (count_numbers(row) == 0 && std::ranges::any_of(all[row], is_known)) first_body_ = row + 1;
+  }
   if (first_body_ + 1 < all.size() && counts_columns(all[first_body_])) ++first_body_;
   typical_ = std::max(typical_, first_body_);
 }
@@ -258,14 +264,14 @@ char CsvTable::decimal_mark(int column) const {
   return '.';
 }
 
-std::vector<double> CsvTable::numbers(int column) const {
+std::vector<double> CsvTable::numbers(int column, std::optional<double> if_empty) const {
   const char mark = decimal_mark(column);
   std::vector<double> values(rows());
   for (Index row = 0; row < rows(); ++row) {
     const std::string_view cell = text(row, column);
-    const std::optional<double> number = to_number(cell, mark);
+    const std::optional<double> number = cell.empty() ? if_empty : to_number(cell, mark);
     values[row] = number.value_or(NAN);
-    if (std::isfinite(values[row]) || (number && options_.allows_non_finite)) continue;
+    if (std::isfinite(values[row]) || (number && (cell.empty() || options_.allows_non_finite))) continue;
     const bool has_mark = cell.find_first_of(".,") != std::string_view::npos;
     fail<FileError>("{}, line {}: '{}' is {}; expected a finite number{}", path_, line(row),
                     printable(names_[column]), cell.empty() ? "empty" : fmt::format("'{}'", printable(cell)),

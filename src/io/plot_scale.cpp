@@ -20,18 +20,16 @@ double round_step(double span) {
 
 }  // namespace
 
-PlotScale::PlotScale(const Plot& plot, std::vector<double> PlotLine::* coordinate, bool logarithmic,
-                     bool whole_steps)
-    : logarithmic_(logarithmic), low_(HUGE_VAL), high_(-HUGE_VAL) {
-  for (const PlotLine& line : plot.lines) {
-    for (const double value : line.*coordinate) {
-      if (const double at = level(value); std::isfinite(at)) {
-        low_ = std::min(low_, at);
-        high_ = std::max(high_, at);
-      }
-    }
+void widen(std::array<double, 2>& range, const std::vector<double>& values, bool logarithmic) {
+  for (const double value : values) {
+    if (std::isfinite(value) && (value > 0 || !logarithmic))
+      range = {std::min(range[0], value), std::max(range[1], value)};
   }
-  if (low_ > high_) low_ = high_ = 0;
+}
+
+PlotScale::PlotScale(std::array<double, 2> range, bool logarithmic, bool whole_steps)
+    : logarithmic_(logarithmic), low_(level(range[0])), high_(level(range[1])) {
+  if (range[0] > range[1]) low_ = high_ = 0;
   // Differences that the labels could not show are drawn as none.
   constexpr double finest = 1e-5;
   if (const double size = std::abs(high_); high_ - low_ <= std::max(finest * size, 1e-300)) {
@@ -40,7 +38,8 @@ PlotScale::PlotScale(const Plot& plot, std::vector<double> PlotLine::* coordinat
     high_ += margin;
   }
   step_ = std::max(round_step(high_ - low_), logarithmic_ ? 1.0 : 0.0);
-  if (whole_steps || logarithmic_) {
+  // A logarithmic axis needs two ticks to be read.
+  if (whole_steps || (logarithmic_ && high_ - low_ < 2)) {
     low_ = std::floor(low_ / step_) * step_;
     high_ = std::ceil(high_ / step_) * step_;
   }

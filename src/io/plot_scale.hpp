@@ -7,7 +7,10 @@
 
 namespace lanewise::io {
 
-/// Lays one coordinate of a plot's lines along an axis.
+/// Stretches a range over those of the values that an axis can show.
+void widen(std::array<double, 2>& range, const std::vector<double>& values, bool logarithmic);
+
+/// Lays a range of values along an axis.
 class PlotScale {
  public:
   struct Tick {
@@ -16,8 +19,8 @@ class PlotScale {
     std::string label;
   };
 
-  /// With `whole_steps`, the axis starts and ends on a tick.
-  PlotScale(const Plot& plot, std::vector<double> PlotLine::* coordinate, bool logarithmic, bool whole_steps);
+  /// From the first value to the second. With `whole_steps`, the axis starts and ends on a tick.
+  PlotScale(std::array<double, 2> range, bool logarithmic, bool whole_steps = false);
 
   /// From 0 to 1, or not finite if the value cannot be drawn.
   [[nodiscard]] double place(double value) const { return place_of_level(level(value)); }

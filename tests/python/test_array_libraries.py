@@ -1,6 +1,7 @@
 """PyTorch, CuPy and JAX arrays. Each test skips where its library or a GPU is absent."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -249,3 +250,24 @@ def test_sorts_return_the_callers_kind(kind, device):
     )
     in_segments = lw.sort(x.reshape(-1), offsets=kind.make(np.arange(0, 1321, 33)), device=device)
     np.testing.assert_array_equal(kind.check(in_segments, x), np.sort(keys).ravel())
+
+
+def test_orbits(kind, device):
+    example = lw.orbits.example()
+    expected = lw.orbits.integrate(example, 100.0, megno=True, snapshot_times=[50.0], device=device)
+    jax = sys.modules.get("jax")
+    if jax:
+        jax.config.update("jax_enable_x64", True)
+    try:
+        mass, pos, vel = (kind.make(np.array(array)) for array in (example.mass, example.pos, example.vel))
+        systems = lw.orbits.Ensemble(mass, pos, vel, example.G)
+        until = kind.make(np.array([100.0]))
+        result = lw.orbits.integrate(systems, until, megno=True, snapshot_times=[50.0], device=device)
+        np.testing.assert_array_equal(kind.check(result.ensemble.pos, pos), expected.ensemble.pos)
+        np.testing.assert_array_equal(kind.check(result.megno, pos), expected.megno)
+        np.testing.assert_array_equal(kind.check(result.snapshots.ensemble.vel, pos), expected.snapshots.vel)
+        assert len(systems[result.trusted]) == 1
+        np.testing.assert_allclose(kind.check(systems.elements("jacobi", "deg")["period"], pos), [[10, 20.8]])
+    finally:
+        if jax:
+            jax.config.update("jax_enable_x64", False)
