@@ -100,7 +100,7 @@ void write_results(const Settings& settings, const linalg::Report& report, const
                    const Execution& execution) {
   std::vector<io::Output> outputs;
   std::vector<io::Document> documents;
-  const bool keeps_x = std::ranges::any_of(report.systems, approaches_solution);
+  const bool keeps_x = std::ranges::any_of(report.systems(), approaches_solution);
   for (const io::Path& path : keeps_x ? settings.outputs : std::vector<io::Path>()) {
     if (io::is_matrix_market_name(path)) {
       documents.push_back(io::to_matrix_market(x, path));
@@ -120,7 +120,7 @@ void write_results(const Settings& settings, const linalg::Report& report, const
 
 int conclude(const Settings& settings, const Inputs& inputs, const linalg::Report& report, Device device,
              Console& console) {
-  const auto& systems = report.systems;
+  const std::vector<Outcome> systems = report.systems();
   const auto fails = [](const Outcome& outcome) { return outcome.status != Status::converged; };
   const auto failed = std::ranges::find_if(systems, fails);
   std::string matrix = to_string(inputs.matrix.shape());

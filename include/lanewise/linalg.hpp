@@ -68,12 +68,16 @@ struct Report {
   /// Small dense systems that are solved side by side keep this many histories.
   static constexpr int batch_histories = 16;
 
-  /// Row-major over (*batch, right-hand side).
-  std::vector<Outcome> systems;
+  /// Whether every system did.
+  bool converged = true;
   /// The relative residual after each iteration, for each of the first systems.
-  std::vector<std::vector<double>> histories;
+  std::vector<std::vector<double>> histories{};
+  /// Row-major over (*batch, right-hand side). Those of small systems stay on their GPU, since fetching them
+  /// takes longer than the solve.
+  Array<Outcome> outcomes{};
 
-  [[nodiscard]] bool converged() const;
+  /// The outcomes, on the host.
+  [[nodiscard]] std::vector<Outcome> systems() const;
 };
 
 using Indices = std::variant<View<const std::int32_t>, View<const std::int64_t>>;

@@ -8,9 +8,9 @@ numbers.
 from __future__ import annotations
 
 import enum
+import functools
 import warnings
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -53,49 +53,86 @@ class ConvergenceWarning(RuntimeWarning):
     """A system was not solved to its tolerance."""
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """For several systems, the fields from `converged` to `row` are NumPy arrays of shape (*batch, k).
-
-    Attributes:
-        x: Like `b`. Without convergence it is the last iterate.
-        status: A `Status`, or an array of their numbers.
-        residual: ‖b − Ax‖ / ‖b‖, computed afresh from `x`.
-        row: The row at fault, or -1.
-        message: Why the solve stopped, or the first that failed.
-        history: The relative residual after each iteration. For several systems it is a list, which ends at
-            16 if they are small and dense.
-    """
-
-    x: Array
-    converged: Any
+class _Details(NamedTuple):
     status: Any
     iterations: Any
     residual: Any
     row: Any
     message: str
-    history: Any = field(repr=False)
+    history: Any
 
 
-def _as_solution(x: Array, report: SolveReport, shape: tuple[int, ...]) -> Solution:
-    status, iterations, residual, row = (
-        NUMPY.adopt(values).reshape(shape)
-        for values in (report.statuses(), report.iterations(), report.residuals(), report.rows())
-    )
-    histories = [NUMPY.adopt(report.history(system)) for system in range(report.kept_histories())]
-    if not shape:
-        why = Status(int(status))
-        numbers = int(iterations), float(residual), int(row)
-        return Solution(x, why is Status.converged, why, *numbers, report.explain(0), histories[0])
-    failed = np.flatnonzero(status)
-    message = f"all {status.size} systems converged"
-    if failed.size:
-        first = int(failed[0])
-        place = ", ".join(str(index) for index in np.unravel_index(first, shape))
-        message = (
-            f"{failed.size} of {status.size} systems failed; in system [{place}], {report.explain(first)}"
-        )
-    return Solution(x, status == 0, status, iterations, residual, row, message, histories)
+class Solution:
+    """For several systems, the fields from `converged` to `row` are NumPy arrays of shape (*batch, k).
+
+    Attributes:
+        x: Like `b`. Without convergence it is the last iterate.
+    """
+
+    def __init__(self, x: Array, report: SolveReport, shape: tuple[int, ...]) -> None:
+        self.x = x
+        self._report: SolveReport | None = report
+        self._shape = shape
+
+    # A batch's outcomes stay on its GPU until they are asked for.
+    @functools.cached_property
+    def _details(self) -> _Details:
+        report = self._report
+        assert report is not None
+        fields = [NUMPY.adopt(values).reshape(self._shape) for values in report.fields()]
+        histories = [NUMPY.adopt(report.history(system)) for system in range(report.kept_histories())]
+        status, iterations, residual, row = fields
+        if not self._shape:
+            numbers = int(iterations), float(residual), int(row)
+            return _Details(Status(int(status)), *numbers, report.explain(0), histories[0])
+        message = f"all {status.size} systems converged"
+        if not report.converged:
+            failed = np.flatnonzero(status)
+            place = ", ".join(str(index) for index in np.unravel_index(failed[0], self._shape))
+            why = report.explain(int(failed[0]))
+            message = f"{failed.size} of {status.size} systems failed; in system [{place}], {why}"
+        return _Details(status, iterations, residual, row, message, histories)
+
+    @property
+    def converged(self) -> Any:
+        if self._shape and self._report is not None and self._report.converged:
+            return np.ones(self._shape, bool)
+        return self.status == Status.converged
+
+    @property
+    def status(self) -> Any:
+        """A `Status`, or an array of their numbers."""
+        return self._details.status
+
+    @property
+    def iterations(self) -> Any:
+        return self._details.iterations
+
+    @property
+    def residual(self) -> Any:
+        """‖b − Ax‖ / ‖b‖, computed afresh from `x`."""
+        return self._details.residual
+
+    @property
+    def row(self) -> Any:
+        """The row at fault, or -1."""
+        return self._details.row
+
+    @property
+    def message(self) -> str:
+        """Why the solve stopped, or the first one that failed."""
+        return self._details.message
+
+    @property
+    def history(self) -> Any:
+        """The residual after each iteration. For several systems a list, which may end at 16."""
+        return self._details.history
+
+    def __repr__(self) -> str:
+        return f"<Solution: {self.message}>"
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"x": self.x, "_report": None, "_shape": self._shape, "_details": self._details}
 
 
 def _solve(
@@ -134,8 +171,8 @@ def _solve(
         native_inverse = None if inverse is None else inverse.native
         report = prepared.native.solve(source, start, native_inverse, target, options, prepared.join(call))
     batch = 0 if matrix.shape is None else len(matrix.shape) - 2
-    solution = _as_solution(library.finish(room), report, (*b.shape[:batch], *b.shape[batch + 1 :]))
-    if not np.all(solution.converged):
+    solution = Solution(library.finish(room), report, (*b.shape[:batch], *b.shape[batch + 1 :]))
+    if not report.converged:
         warnings.warn(solution.message, ConvergenceWarning, stacklevel=3)
     return solution
 

@@ -97,11 +97,19 @@ Array<T> copy_of(const std::vector<T>& values) {
 }
 
 template <class T, auto member>
-Array<T> field_of(const Report& report) {
-  Array<T> values({std::ssize(report.systems)});
-  std::ranges::transform(report.systems, values.data(),
+Array<T> field_of(const std::vector<Outcome>& systems) {
+  Array<T> values({std::ssize(systems)});
+  std::ranges::transform(systems, values.data(),
                          [](const Outcome& outcome) { return static_cast<T>(outcome.*member); });
   return values;
+}
+
+auto fields_of(const Report& report) {
+  const std::vector<Outcome> systems = report.systems();
+  return std::tuple(field_of<std::uint8_t, &Outcome::status>(systems),
+                    field_of<std::int32_t, &Outcome::iterations>(systems),
+                    field_of<double, &Outcome::residual>(systems),
+                    field_of<std::int32_t, &Outcome::row>(systems));
 }
 
 template <class T>
@@ -134,14 +142,12 @@ void bind_files(nb::module_& module) {
 
 void bind_linalg(nb::module_& module) {
   nb::class_<Report>(module, "SolveReport")
-      .def("statuses", &field_of<std::uint8_t, &Outcome::status>)
-      .def("iterations", &field_of<std::int32_t, &Outcome::iterations>)
-      .def("rows", &field_of<std::int32_t, &Outcome::row>)
-      .def("residuals", &field_of<double, &Outcome::residual>)
+      .def_ro("converged", &Report::converged)
+      .def("fields", &fields_of, WithoutGil())
       .def("kept_histories", [](const Report& report) { return report.histories.size(); })
       .def("history", [](const Report& report, Index system) { return copy_of(report.histories.at(system)); })
       .def("explain",
-           [](const Report& report, Index system) { return linalg::explain(report.systems.at(system)); });
+           [](const Report& report, Index system) { return linalg::explain(report.systems().at(system)); });
   bind_matrix<float>(module, "float32");
   bind_matrix<double>(module, "float64");
   bind_matrix<Complex64>(module, "complex64");

@@ -174,7 +174,7 @@ Plot history_plot(const linalg::Report& report) {
   for (const std::vector<double>& history : report.histories) {
     if (plot.lines.size() == Plot::most_lines) break;
     PlotLine& line = plot.lines.emplace_back();
-    if (report.systems.size() > 1) line.label = fmt::format("system {}", plot.lines.size());
+    if (report.outcomes.size() > 1) line.label = fmt::format("system {}", plot.lines.size());
     line.y = history;
     while (line.x.size() < history.size()) line.x.push_back(static_cast<double>(line.x.size() + 1));
   }

@@ -10,11 +10,21 @@ inline Index largest_batched_system(const Context& context) {
   return context.on_gpu() ? 512 : 64;
 }
 
-/// Kernel: solves systems [first, end) from start to finish, each in a lane or in part of a warp.
-template <class E>
-struct SolveBatch {
+/// Systems [first, end), and where the results of all are kept.
+struct BatchChunk {
   Index first;
   Index end;
+  Outcome* outcomes;
+  /// Set if a system does not converge.
+  int* failed;
+  /// For the first `Report::batch_histories` systems, which take turns at each iteration.
+  double* histories;
+  int history_length;
+};
+
+/// Kernel: solves each system from start to finish, in a lane or in part of a warp.
+template <class E>
+struct SolveBatch : BatchChunk {
   int n;
   /// This many systems in a row share each matrix.
   Index sharing;
@@ -24,10 +34,6 @@ struct SolveBatch {
   const E* guess;
   E* x;
   Rules rules;
-  Outcome* outcomes;
-  /// For the first `Report::batch_histories` systems, which take turns at each iteration.
-  double* histories;
-  int history_length;
 };
 
 }  // namespace lanewise::linalg

@@ -294,6 +294,7 @@ class BatchSolver {
     for (int lane = 0; lane < team_.systems && team_.leads(); ++lane) {
       linalg::check_range<Real>(outcomes_[lane], sizes[lane], scalings_[lane], job_.rules);
       job_.outcomes[team_.first_system + lane] = outcomes_[lane];
+      if (outcomes_[lane].status != Status::converged) *job_.failed = 1;
     }
   }
 

@@ -22,33 +22,29 @@ void check_shape(const Shape& shape, bool may_be_batch) {
 
 /// Solves a chunk at a time, so that the caller can cancel.
 Report solve_in_chunks(const Context& context, Index systems, int iterations,
-                       const std::function<void(Index, Index, Outcome*, double*, int)>& solve_chunk) {
+                       const std::function<void(const BatchChunk&)>& solve_chunk) {
   using Clock = std::chrono::steady_clock;
   constexpr int longest_history = 100'000;
   const int history_length = std::min(iterations, longest_history);
-  Report report{.systems = std::vector<Outcome>(systems), .histories = {}};
-  const Buffer<Outcome> on_gpu(context, context.on_gpu() ? systems : 0);
+  const Buffer<Outcome> outcomes(context, systems);
   const Buffer<double> histories(context, Index{history_length} * Report::batch_histories);
+  const auto failed = Buffer<int>::zeros(context, 1);
+  Report report{.outcomes = {outcomes.memory(), {systems}, context.device()}};
   Index chunk = context.on_gpu() ? 1 << 17 : Index{16} * context.threads();
   for (Index first = 0; first < systems;) {
     context.report("solving", first, systems);
     const auto start = Clock::now();
     const Index end = std::min(systems, first + chunk);
-    solve_chunk(first, end, context.on_gpu() ? on_gpu.data() : report.systems.data(), histories.data(),
-                history_length);
-    context.synchronize();
+    solve_chunk({first, end, outcomes.data(), failed.data(), histories.data(), history_length});
+    report.converged = failed.to_host(context)[0] == 0;
     if (Clock::now() - start < std::chrono::milliseconds(10)) chunk *= 4;
     first = end;
   }
-  copy_bytes(context, report.systems.data(), on_gpu.data(), on_gpu.size() * Index{sizeof(Outcome)});
-  context.synchronize();
 
-  report.histories.resize(std::min<Index>(systems, Report::batch_histories));
   Index longest = 0;
-  for (Index system = 0; system < std::ssize(report.histories); ++system) {
-    report.histories[system].resize(std::min(report.systems[system].iterations, history_length));
-    longest = std::max(longest, std::ssize(report.histories[system]));
-  }
+  for (const Outcome& outcome : outcomes.to_host(context, std::min<Index>(systems, Report::batch_histories)))
+    longest = std::max(
+        longest, std::ssize(report.histories.emplace_back(std::min(outcome.iterations, history_length))));
   const std::vector<double> residuals = histories.to_host(context, longest * Report::batch_histories);
   for (Index system = 0; system < std::ssize(report.histories); ++system) {
     for (Index i = 0; i < std::ssize(report.histories[system]); ++i)
@@ -62,6 +58,15 @@ bool hints_at_bad_input(const Outcome& outcome) {
 }
 
 }  // namespace
+
+std::vector<Outcome> Report::systems() const {
+  const Execution execution;
+  const Context context(execution, outcomes.device());
+  std::vector<Outcome> host(outcomes.size());
+  copy_bytes(context, host.data(), outcomes.data(), outcomes.size() * Index{sizeof(Outcome)});
+  context.synchronize();
+  return host;
+}
 
 template <class T>
 struct Matrix<T>::State {
@@ -210,26 +215,28 @@ Report Matrix<T>::solve(const Problem<T>& problem, const View<T>& x, const Optio
   const Gauge<Real> gauge(context);
   Report report;
   if (state.is_dense() && systems > 1 && n <= largest_batched_system(context) && inverse == nullptr) {
-    report =
-        solve_in_chunks(context, systems, rules.iterations,
-                        [&](Index first, Index end, Outcome* outcomes, double* histories, int length) {
-                          run(context, SolveBatch<E>{first, end, static_cast<int>(n), operands.vectors,
-                                                     state.dense.data(), b.data(), guess.data(),
-                                                     solution.data(), rules, outcomes, histories, length});
-                        });
-  }
-  for (Index matrix = 0; std::ssize(report.systems) < systems; ++matrix) {
-    const Solver<E> solver(context, gauge, state.passes(context, matrix),
-                           inverse != nullptr ? inverse->state_->passes(context, matrix) : Passes<E>(),
-                           state.diagonal_of(context, matrix).data(), n, rules);
-    for (Index at = matrix * operands.vectors * n; at < (matrix + 1) * operands.vectors * n; at += n) {
-      report.systems.push_back(solver.solve(b.data() + at, problem.guess ? guess.data() + at : nullptr,
-                                            solution.data() + at, report.histories.emplace_back()));
+    report = solve_in_chunks(context, systems, rules.iterations, [&](const BatchChunk& chunk) {
+      run(context, SolveBatch<E>{chunk, static_cast<int>(n), operands.vectors, state.dense.data(), b.data(),
+                                 guess.data(), solution.data(), rules});
+    });
+  } else {
+    report.outcomes = Array<Outcome>({systems});
+    for (Index matrix = 0, system = 0; system < systems; ++matrix) {
+      const Solver<E> solver(context, gauge, state.passes(context, matrix),
+                             inverse != nullptr ? inverse->state_->passes(context, matrix) : Passes<E>(),
+                             state.diagonal_of(context, matrix).data(), n, rules);
+      for (; system < (matrix + 1) * operands.vectors; ++system) {
+        const Index at = system * n;
+        const Outcome outcome = solver.solve(b.data() + at, problem.guess ? guess.data() + at : nullptr,
+                                             solution.data() + at, report.histories.emplace_back());
+        report.outcomes.data()[system] = outcome;
+        report.converged = report.converged && outcome.status == Status::converged;
+      }
     }
   }
 
   // Input that is not finite fails every solve that it enters, so the others need not read it twice.
-  if (std::ranges::any_of(report.systems, hints_at_bad_input)) {
+  if (!report.converged && std::ranges::any_of(report.systems(), hints_at_bad_input)) {
     const auto require_finite = [&](const E* values, std::string_view name, const Shape& lengths,
                                     const std::vector<int>& axes) {
       if (values != nullptr)

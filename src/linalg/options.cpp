@@ -53,11 +53,6 @@ std::string explain(const Outcome& outcome, int first_row) {
   return {};
 }
 
-bool Report::converged() const {
-  return std::ranges::all_of(systems,
-                             [](const Outcome& system) { return system.status == Status::converged; });
-}
-
 Rules rules_for(const Options& options, Index n, bool is_double) {
   constexpr Index most_iterations = std::numeric_limits<std::int32_t>::max() - 1;
   const bool is_cg = options.method == Method::cg;

@@ -67,8 +67,14 @@ double true_residual(const Rows& rows, const Number* b, const Number* x) {
   return std::sqrt(rr / bb);
 }
 
+struct Summary {
+  bool converged;
+  std::vector<linalg::Outcome> systems;
+  std::vector<std::vector<double>> histories;
+};
+
 struct Solved {
-  linalg::Report report;
+  Summary report;
   Numbers x;
 };
 
@@ -122,8 +128,8 @@ Solved solve(const std::vector<Rows>& batch, Form form, const Numbers& numbers,
                      ? linalg::Matrix<T>(csr, execution)
                      : linalg::Matrix<T>(View<const T>(values.data(), arrays.shape), execution);
   const Shape shape(arrays.shape.begin(), arrays.shape.end() - 1);
-  linalg::Report report = a.solve({.b = {b.data(), shape}}, {x.data(), shape}, options, execution);
-  return {.report = std::move(report), .x = {x.begin(), x.end()}};
+  const linalg::Report report = a.solve({.b = {b.data(), shape}}, {x.data(), shape}, options, execution);
+  return {.report = {report.converged, report.systems(), report.histories}, .x = {x.begin(), x.end()}};
 }
 
 struct Precision {
@@ -150,7 +156,7 @@ class Linalg : public BackendTest {
                      << "n " << n << ", links " << int(links) << ", method " << int(method) << ", complex "
                      << precision.is_complex << ", tolerance " << precision.tolerance);
         const auto [report, x] = precision.run(batch, form, b, {.method = method}, execution());
-        ASSERT_TRUE(report.converged());
+        ASSERT_TRUE(report.converged);
         for (Index i = 0; i < count; ++i) {
           const linalg::Outcome& outcome = report.systems.at(i);
           EXPECT_LE(outcome.residual, precision.tolerance);
@@ -175,7 +181,7 @@ class Linalg : public BackendTest {
     EXPECT_EQ(batch.report.systems[2].residual, undisturbed.report.systems[2].residual);
     return {solve({rows}, Form::sparse, b, options, execution()),
             solve({rows}, Form::dense, b, options, execution()),
-            {.report = {.systems = {batch.report.systems[1]}, .histories = {}},
+            {.report = {batch.report.converged, {batch.report.systems[1]}, {}},
              .x = {&batch.x[n], &batch.x[2 * n]}}};
   }
 
@@ -231,7 +237,7 @@ TEST_P(Linalg, ScaleDoesNotMatter) {
     for (const auto& [a, b] :
          {std::pair(2.0, 0.0), {2, 1e-170}, {2, 1e300}, {0x1p-900, 1e-250}, {0x1p900, 1e300}}) {
       for (const auto& [report, x] : every_way(identity_times(a), Numbers(5, b), {.method = method})) {
-        EXPECT_TRUE(report.converged());
+        EXPECT_TRUE(report.converged);
         EXPECT_EQ(x[4], b / a);
       }
     }
@@ -269,7 +275,7 @@ TEST_P(Linalg, JacobiStopsOnTheTotalChange) {
   // With half steps on the identity, sweep k moves each element by b / 2^k.
   const linalg::Options options{.method = Method::jacobi, .step_tolerance = 1, .weight = 0.5};
   for (const auto& [report, x] : every_way(identity_times(1), Numbers(5, 1000), options)) {
-    EXPECT_TRUE(report.converged());
+    EXPECT_TRUE(report.converged);
     EXPECT_EQ(report.systems[0].iterations, 10);
     EXPECT_EQ(x[0], 1000 - (1000.0 / 1024));
     EXPECT_DOUBLE_EQ(report.systems[0].residual, 1.0 / 1024);
@@ -305,7 +311,7 @@ TEST_P(Linalg, ASolveHoldsAHandfulOfVectors) {
   take_peak_memory(device());
   const Index before = take_peak_memory(device());
   EXPECT_TRUE(solve({rows}, Form::sparse, make_vector(n, false), {.iterations = 2'000'000'000}, execution())
-                  .report.converged());
+                  .report.converged);
   // A GPU also holds copies of the host's arrays.
   EXPECT_LT(take_peak_memory(device()) - before, (device().is_cuda() ? 13 : 10) * n * Index{sizeof(double)});
 }

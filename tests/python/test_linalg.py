@@ -1,6 +1,7 @@
 import csv
 import gzip
 import os
+import pickle
 import warnings
 from pathlib import Path
 
@@ -171,7 +172,7 @@ def test_a_batch_names_its_first_failure():
     A[3, 4, 4] = 0
     with pytest.warns(ConvergenceWarning, match=r"1 of 5 systems failed; in system \[3\], row 4 has a zero"):
         result = lw.linalg.cg(A, np.ones((5, 6)))
-    assert list(result.status) == [0, 0, 0, Status.zero_diagonal, 0]
+    assert list(pickle.loads(pickle.dumps(result)).status) == [0, 0, 0, Status.zero_diagonal, 0]
 
 
 def test_progress_can_cancel():
