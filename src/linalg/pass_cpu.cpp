@@ -227,7 +227,20 @@ void multiply_window(const linalg::SlicedPass<E>& job, Index first, Index end) {
       fill(out + row, [&](int lane) { return banded_products<false>(matrix, slice, lane, x + row); });
     } else {
       std::array<E, slice_rows> products;
-      fill(products.data(), [&](int lane) { return scattered_products(matrix, slice, lane, x); });
+      if (slice.is_near) {
+        fill(products.data(),
+             [&](int lane) { return scattered_products<std::int16_t>(matrix, slice, lane, x + first); });
+      } else {
+        fill(products.data(),
+             [&](int lane) { return scattered_products<std::int32_t>(matrix, slice, lane, x); });
+      }
+      // Gathers leave memory time to bring what the tile needs next.
+      for (Index i = row; i < row + slice_rows; i += 64 / sizeof(E)) {
+        fetch_ahead(out, i + (job.pass.backwards ? -linalg::window_rows : linalg::window_rows));
+        if (job.pass.work != linalg::PassWork::sweep) continue;
+        fetch_ahead(job.pass.b, i);
+        fetch_ahead(job.pass.weights, i);
+      }
       const auto* const slots = reinterpret_cast<const linalg::Slot*>(matrix.indices + slice.first_index);
       for (int lane = 0; lane < slice_rows; ++lane) {
         const Index owner = first + slots[lane].row;

@@ -102,8 +102,10 @@ struct SlicedRows {
       product = banded_products<false>(job.matrix, slice, lane, x + (row - lane))[0];
     } else {
       const auto slot = reinterpret_cast<const linalg::Slot*>(job.matrix.indices + slice.first_index)[lane];
-      product = scattered_products(job.matrix, slice, lane, x)[0];
-      row += slot.row - (row % linalg::window_rows);
+      const Index window_row = row - (row % linalg::window_rows);
+      product = slice.is_near ? scattered_products<std::int16_t>(job.matrix, slice, lane, x + window_row)[0]
+                              : scattered_products<std::int32_t>(job.matrix, slice, lane, x)[0];
+      row = window_row + slot.row;
       if (row >= job.pass.rows) return;
       if (!slot.holds_entries) product = sum_pieces(job, row);
     }

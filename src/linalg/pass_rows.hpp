@@ -17,8 +17,8 @@ template <class E>
 inline constexpr int held_vectors = 1;
 inline constexpr int entries_in_flight = 4;
 
-template <class E>
-LANEWISE_INLINE E gather(const E* from, const std::int32_t* indices) {
+template <class E, class Column>
+LANEWISE_INLINE E gather(const E* from, const Column* indices) {
   return from[*indices];
 }
 
@@ -35,8 +35,8 @@ inline constexpr int held_vectors =
 inline constexpr int entries_in_flight = 1;
 
 /// Loads one by one, which is as quick as a gather instruction at its best, and much quicker at its worst.
-template <class E>
-LANEWISE_INLINE Lanes<E> gather(const E* from, const std::int32_t* indices) {
+template <class E, class Column>
+LANEWISE_INLINE Lanes<E> gather(const E* from, const Column* indices) {
   return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((always_inline)) {
     Lanes<E> lanes;
     if constexpr (is_complex<E>) {
@@ -81,15 +81,16 @@ LANEWISE_INLINE SliceProducts<E> sum_terms(int width, int first_lane, const Term
   return sums;
 }
 
-template <class E>
+template <class Column, class E>
 LANEWISE_INLINE SliceProducts<E> scattered_products(const linalg::Slices<E>& matrix,
                                                     const linalg::Slice& slice, int first_lane, const E* x) {
   const E* const values = matrix.values + slice.first_value;
-  const std::int32_t* const columns = matrix.indices + slice.first_index + linalg::slice_rows;
+  const auto* const columns =
+      reinterpret_cast<const Column*>(matrix.indices + slice.first_index + linalg::slice_rows);
   return sum_terms<E>(slice.width, first_lane, [&](int k, int lane, bool exists) {
     const int at = (k * linalg::slice_rows) + lane;
     fetch_ahead(values + at);
-    fetch_ahead(columns + at);
+    if ((lane - first_lane) * sizeof(Column) % 64 == 0) fetch_ahead(columns + at);
     const Lanes<E> value = load(values + at);
     return (exists ? value : Lanes<E>{}) * gather(x, columns + at);
   });

@@ -33,6 +33,8 @@ struct Slice {
   Index first_index;
   int width;
   SliceKind kind;
+  /// A scattered slice's columns then have 16 bits, and count from its window's first row.
+  bool is_near;
 };
 
 struct alignas(8) Diagonal {

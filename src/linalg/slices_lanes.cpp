@@ -56,6 +56,19 @@ LANEWISE_INLINE Index end_of_window(const Pattern& pattern, Index window) {
   return end < slices_of(pattern) ? end : slices_of(pattern);
 }
 
+/// Whether 16 bits reach from the window's first row to every column of the slice.
+[[gnu::noinline]] LANEWISE_HD bool lies_near(const Pattern& pattern, Index slice) {
+  const Index least = (slice / window_slices * window_rows) + std::numeric_limits<std::int16_t>::min();
+  const Index end_row = (slice + 1) * slice_rows < pattern.rows ? (slice + 1) * slice_rows : pattern.rows;
+  const Index first = pattern.row_starts[slice * slice_rows];
+  const Index end = pattern.row_starts[end_row];
+  if (end - first > Index{slice_rows} * longest_sliced_row) return false;
+  for (Index entry = first; entry < end; ++entry) {
+    if (static_cast<std::uint64_t>(pattern.column_indices[entry] - least) > 0xFFFF) return false;
+  }
+  return true;
+}
+
 /// The diagonals of one slice, from left to right.
 struct Band {
   static constexpr int most_diagonals = 32;
@@ -142,17 +155,22 @@ struct Ranks {
 [[gnu::noinline]] LANEWISE_HD WindowSize plan_window(const Pattern& pattern, Slice* slices, Index window) {
   const Ranks ranks(pattern, slices, window);
   WindowSize size;
+  bool is_near = true;
+  for (Index index = window * window_slices; index < end_of_window(pattern, window); ++index)
+    is_near = is_near && slices[index].is_near;
   int rank = 0;
   for (Index index = window * window_slices; index < end_of_window(pattern, window); ++index) {
     Slice& slice = slices[index];
     slice.first_value = size.values;
     slice.first_index = size.indices;
+    slice.is_near = is_near;
     const bool scattered = slice.kind == SliceKind::scattered;
     if (scattered) slice.width = ranks.length_at(slice_rows * rank++);
     // Whole slices of both keep every vector aligned.
     const Index width = slice.width;
     size.values += slice.kind == SliceKind::stencil ? round_up<Index>(width, 8) : width * slice_rows;
-    size.indices += scattered ? (width + 1) * slice_rows : round_up<Index>(2 * width, 8);
+    size.indices +=
+        scattered ? slice_rows + (width * slice_rows / (is_near ? 2 : 1)) : round_up<Index>(2 * width, 8);
     for (int lane = 0; scattered && lane < slice_rows; ++lane) {
       const Index length = length_of(pattern, (index * slice_rows) + lane);
       if (length <= longest_sliced_row) continue;
@@ -227,16 +245,24 @@ LANEWISE_HD void fill_scattered(const linalg::FillSlices<E>& job, const Slice& s
   const Pattern pattern = job.pattern;
   const E* const source = job.values;
   const int width = slice.width;
+  const bool is_near = slice.is_near;
+  // Longer rows come first, and lend their start to any with no entries.
+  Index first = 0;
   for (int lane = 0; lane < slice_rows; ++lane) {
     const Slot slot = reinterpret_cast<const Slot*>(indices)[lane];
     const Index row = first_window_row + slot.row;
     const int length = sliced_length(pattern, row);
-    const Index first = slot.holds_entries ? pattern.row_starts[row] : 0;
+    if (slot.holds_entries) first = pattern.row_starts[row];
     // Padding repeats a column of its row, whose x is then in cache, and spreads no NaN to other rows.
     for (int k = 0; k < width; ++k) {
       const Index entry = k < length ? first + k : first;
-      const auto column = static_cast<std::int32_t>(pattern.column_indices[entry]);
-      indices[((k + 1) * slice_rows) + lane] = column;
+      const Index column = pattern.column_indices[entry];
+      if (is_near) {
+        reinterpret_cast<std::int16_t*>(indices + slice_rows)[(k * slice_rows) + lane] =
+            static_cast<std::int16_t>(column - first_window_row);
+      } else {
+        indices[((k + 1) * slice_rows) + lane] = static_cast<std::int32_t>(column);
+      }
       values[(k * slice_rows) + lane] = source[entry] * static_cast<Scalar<E>>(k < length);
     }
   }
@@ -281,11 +307,13 @@ void execute(const Context& context, const linalg::PlanSlices<E>& job) {
   const Pattern pattern = job.pattern;
   for_each_task(context, slices_of(pattern), pattern.entries, [=] LANEWISE_HD(Index index) {
     Band band;
-    Slice slice{0, 0, 0, SliceKind::scattered};
+    Slice slice{0, 0, 0, SliceKind::scattered, true};
     if (band.find(pattern, index * slice_rows)) {
       const bool constant = band.is_constant(job.values + pattern.row_starts[index * slice_rows]);
       slice.kind = constant ? SliceKind::stencil : SliceKind::banded;
       slice.width = band.count;
+    } else {
+      slice.is_near = lies_near(pattern, index);
     }
     job.slices[index] = slice;
   });

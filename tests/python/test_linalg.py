@@ -86,6 +86,14 @@ def test_products_agree_with_scipy(rows, columns, diagonals, scattered, tidy):
         np.testing.assert_array_equal(lw.linalg.Matrix(A, device=place) @ x, A @ x)
 
 
+@pytest.mark.parametrize("offset", [-32769, -32768, 32767, 32768])
+def test_columns_at_the_reach_of_16_bits(offset, device):  # noqa: F811
+    n, row = 80_000, 40 * 1024
+    A = scipy.sparse.csr_array(([2.0, 3.0], ([row, row + 5], [row + offset, row])), (n, n))
+    x = np.arange(float(n))
+    np.testing.assert_array_equal(lw.linalg.Matrix(A, device=device) @ x, A @ x)
+
+
 @pytest.mark.parametrize("solve", [lw.linalg.cg, lw.linalg.jacobi])
 @pytest.mark.parametrize(
     ("shape", "k"), [((70,), ()), ((70,), (3,)), ((9,), (20,)), ((2, 3, 9), ()), ((4, 9), (2,))]
