@@ -67,7 +67,8 @@ void add(NamedTexts& all, std::string_view name, std::string_view text, Index li
 
 void add_header(NamedTexts& all, std::string_view header, Index line) {
   const std::vector<std::string_view> words = split(header.substr(header.find_first_of(">@") + 1), blanks);
-  add(all, words.empty() ? "" : words.front(), "", line);
+  const std::string_view first = words.empty() ? "" : words.front();
+  add(all, first.substr(0, first.find("\u00A0")), "", line);
 }
 
 bool is_remark(char first_letter) {
@@ -132,9 +133,8 @@ NamedTexts read_table(const Path& path, const std::string& wanted) {
       column ? find_heading(rows[body - 1], {"id", "name", "accession"}).value_or(unnamed) : unnamed;
   if (!column) body = 0;
   if (number > 0) column = number - 1;
-  require<FileError>(column || (wanted.empty() && rows.delimiter == 0),
-                     "{}: has no column called '{}'; choose one by name or by number", path.string(),
-                     fmt::join(headings, "' or '"));
+  require<FileError>(column.has_value(), "{}: has no column called '{}'; choose one by name or by number",
+                     path.string(), fmt::join(headings, "' or '"));
 
   NamedTexts all;
   for (Index row = body; row < rows.size(); ++row) {
@@ -167,7 +167,8 @@ NamedTexts read_lines(const Path& path, bool holds_residues) {
   }
   NamedTexts all;
   for (Index i = 0; i < lines.size(); ++i) {
-    if (holds_residues ? !is_remark(lines.first_letter(i)) : !lines[i].empty()) add(all, "", lines[i], i + 1);
+    if (holds_residues ? !is_remark(lines.first_letter(i)) : lines.first_letter(i) != '\0')
+      add(all, "", lines[i], i + 1);
   }
   return all;
 }

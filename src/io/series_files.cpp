@@ -100,14 +100,18 @@ class SeriesTable {
       return std::ranges::count(split(names, " "), lower_case(table_.names()[column])) > 0;
     };
     const int last = table_.columns() - 1;
+    for (int column = 0; last > 0 && column <= last; ++column) {
+      if (is_called(column, "label class target")) label_column_ = column;
+    }
     for (int column = 0; column <= last; ++column) {
-      const bool is_text = !table_.holds_numbers(column);
-      if (last > 0 && (is_called(column, "id name index") || (column == 0 && !is_named(0) && is_named(1)))) {
+      const bool is_text =
+          !table_.holds_numbers(column) && (column == 0 || column == last || is_named(column));
+      const bool is_index = column == 0 && !is_named(0) && last > 0 && is_named(1);
+      if (last > 0 && (is_index || is_called(column, "id name index time timestamp date t"))) {
         name_column_ = column;
-      } else if (last > 0 && !label_column_ &&
-                 (is_called(column, "label class target") || (is_text && (column == 0 || column == last)))) {
-        label_column_ = column;
-      } else {
+      } else if (is_text) {
+        label_column_ = label_column_.value_or(column);
+      } else if (column != label_column_) {
         columns_.push_back(column);
       }
     }
@@ -120,8 +124,9 @@ class SeriesTable {
     const bool names_steps = std::ranges::all_of(columns_, [&](int column) {
       return table_.names()[column].find_first_of("0123456789") != std::string::npos;
     });
+    const bool is_tall = width() <= 6 && table_.rows() > 8 * width() && !label_column_;
     require<FileError>(
-        file_->columns.empty() && names_steps,
+        file_->columns.empty() && names_steps && !is_tall,
         "{}: '{}' and '{}' may be steps, series or channels; give the layout: rows, columns or channels",
         file_->path.string(), printable(table_.names()[columns_[0]]), printable(table_.names()[columns_[1]]));
     if (label_column_) return SeriesLayout::rows;
@@ -132,18 +137,18 @@ class SeriesTable {
       if (!is_whole(at(row, 0))) return SeriesLayout::rows;
       varies = varies || at(row, 0) != at(0, 0);
     }
-    const std::string stem = lower_case(file_->path.stem().string());
+    const std::string stem = file_->path.stem().string();
     const Index fractions = std::ranges::count_if(
         values_, [&](double value) { return std::isfinite(value) && !is_whole(value); });
     const Index others =
         std::ranges::count_if(values_, [](double value) { return std::isfinite(value); }) - table_.rows();
     constexpr Index least_evidence = 16;
-    if (stem.ends_with("_train") || stem.ends_with("_test") ||
+    if (stem.ends_with("_TRAIN") || stem.ends_with("_TEST") ||
         (varies && width() > least_evidence && 10 * fractions > 9 * others)) {
       return SeriesLayout::labelled;
     }
     require<FileError>(
-        4 * fractions < 3 * others || width() <= least_evidence,
+        4 * fractions < 3 * others || (!varies && width() <= least_evidence),
         "{}: the first column alone holds whole numbers, which may be labels; give the layout: "
         "labelled or rows",
         file_->path.string());

@@ -129,12 +129,14 @@ void dtw(const Sequences<T>& xs, const Sequences<T>& ys, const View<T>& distance
   const Shape shape = result_shape(xs.size(), ys.size(), options.pairing);
   require(distances.shape == shape, "the result has shape {}; expected {}", distances.shape, shape);
   constexpr double bytes_a_second = 1.2e11;
-  const double cells =
-      count_cells(layouts.xs.members, layouts.ys.members, options.pairing, (2.0 * radius) + 16);
+  const double band_width = (2.0 * radius) + 16;
+  const double cells = count_cells(layouts.xs.members, layouts.ys.members, options.pairing, band_width);
+  // A few narrow bands leave a GPU too little to do at once, however long they are.
+  const bool is_serial = band_width * static_cast<double>(distances.size()) < 2048;
+  const double seconds = is_serial ? 0 : cells * layouts.xs.channels * sizeof(T) / bytes_a_second;
   const Index bytes = (distances.size() + (2 * (xs.values.size() + ys.values.size()))) * Index{sizeof(T)};
   const Context context(execution,
-                        choose_device(execution, {xs.values.device, ys.values.device},
-                                      cells * layouts.xs.channels * sizeof(T) / bytes_a_second, bytes));
+                        choose_device(execution, {xs.values.device, ys.values.device}, seconds, bytes));
   if (distances.size() == 0) return;
 
   const Staged<T> staged(context, std::move(layouts), xs.values, ys.values);

@@ -54,6 +54,27 @@ LANEWISE_INLINE Lane<std::uint32_t> spread_top_bit(Lane<std::uint32_t> word) {
   return hn::BitCast(Tag<std::uint32_t>{}, hn::BroadcastSignBit(hn::BitCast(Tag<std::int32_t>{}, word.raw)));
 }
 
+/// Bit c of each of up to 32 words makes one word, which is stored at to[c·stride].
+LANEWISE_INLINE void store_bit_planes(const std::uint32_t* words, int count, int planes, std::uint32_t* to,
+                                      Index stride) {
+  constexpr int width = lane_count<std::uint32_t>;
+  constexpr Tag<std::uint32_t> tag;
+  std::array<Lane<std::uint32_t>, 32 / width> vectors;
+  LANEWISE_UNROLL
+  for (int v = 0; v < 32 / width; ++v)
+    vectors[v] = load(words + std::min(v * width, count), count - (v * width));
+  for (int c = 0; c < planes; ++c) {
+    std::uint32_t plane = 0;
+    LANEWISE_UNROLL
+    for (int v = 0; v < 32 / width; ++v) {
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(tag, hn::TestBit(vectors[v].raw, hn::Set(tag, 1U << c)), bits.data());
+      plane |= (bits[0] | (width > 8 ? bits[1] * 256U : 0)) << (v * width);
+    }
+    to[c * stride] = plane;
+  }
+}
+
 /// Each lane takes the next one's value, and the last takes the first of `next`.
 template <class T>
 LANEWISE_INLINE Lane<T> shift_lanes(Lane<T> lanes, Lane<T> next) {

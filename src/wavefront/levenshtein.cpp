@@ -31,13 +31,42 @@ Index renumber(std::span<std::uint32_t> symbols) {
   return std::ssize(distinct);
 }
 
-/// Appends a row-major copy.
-void append(const Context& context, const View<const char32_t>& symbols, std::vector<std::uint32_t>& to) {
-  const std::size_t first = to.size();
-  to.resize(first + symbols.size());
-  if (symbols.size() == 0) return;
-  copy_view(context, symbols, View<char32_t>(reinterpret_cast<char32_t*>(&to[first]), symbols.shape));
+View<const std::uint32_t> as_numbers(const View<const char32_t>& symbols) {
+  return {reinterpret_cast<const std::uint32_t*>(symbols.data), symbols.shape, symbols.strides,
+          symbols.device};
 }
+
+/// Both arguments' symbols on the context's device, all below `count`.
+struct Letters {
+  Letters(const Context& context, const View<const char32_t>& x, const View<const char32_t>* y,
+          double cells) {
+    const Index y_size = y != nullptr ? y->size() : 0;
+    // Fewer bits repay the passes that renumbering takes only if each symbol meets many others.
+    constexpr double least_cells_a_symbol = 1000;
+    if (!context.on_gpu() && cells < least_cells_a_symbol * static_cast<double>(x.size() + y_size)) {
+      xs = {context, as_numbers(x)};
+      if (y != nullptr) ys = {context, as_numbers(*y)};
+      std::uint32_t bits = 0;
+      for (const std::uint32_t symbol : std::span(xs.data(), x.size())) bits |= symbol;
+      for (const std::uint32_t symbol : std::span(ys.data(), y_size)) bits |= symbol;
+      count = Index{bits} + 1;
+      return;
+    }
+    renumbered = Array<std::uint32_t>({x.size() + y_size});
+    const View<std::uint32_t> x_copy(renumbered.data(), x.shape);
+    const View<std::uint32_t> y_copy(renumbered.data() + x.size(), y != nullptr ? y->shape : Shape{0});
+    copy_view(context, as_numbers(x), x_copy);
+    if (y != nullptr) copy_view(context, as_numbers(*y), y_copy);
+    count = renumber(std::span(renumbered.data(), renumbered.size()));
+    xs = {context, x_copy};
+    ys = {context, y_copy};
+  }
+
+  Array<std::uint32_t> renumbered;
+  Input<std::uint32_t> xs;
+  Input<std::uint32_t> ys;
+  Index count = 0;
+};
 
 }  // namespace
 
@@ -53,20 +82,17 @@ Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<c
                                                  cells / cells_a_second, bytes));
   require_memory(context, bytes, "the table of distances");
 
-  std::vector<std::uint32_t> symbols;
-  symbols.reserve(layouts.xs.steps + layouts.ys.steps);
-  append(context, xs.values, symbols);
-  if (!layouts.are_same) append(context, ys.values, symbols);
+  if (element_count(shape) == 0) return Array<std::int32_t>(shape);
+
+  const Letters letters(context, xs.values, layouts.are_same ? nullptr : &ys.values, cells);
   EditBits rule;
   rule.symmetric = true;
-  rule.letters = renumber(symbols);
+  rule.letters = letters.count;
   rule.channels =
       std::max(context.on_gpu() ? EditBits::gpu_held_channels : 1,
                static_cast<int>(std::bit_width<std::uint64_t>(std::max<Index>(rule.letters - 1, 0))));
-
-  const Input<std::uint32_t> input(context, View<const std::uint32_t>(symbols.data(), {std::ssize(symbols)}));
-  const Side<std::uint32_t> rows{.data = input.data(), .members = layouts.xs.members};
-  const Side<std::uint32_t> columns{.data = input.data() + layouts.xs.steps, .members = layouts.ys.members};
+  const Side<std::uint32_t> rows{.data = letters.xs.data(), .members = layouts.xs.members};
+  const Side<std::uint32_t> columns{.data = letters.ys.data(), .members = layouts.ys.members};
   const Buffer<std::int32_t> distances(context, element_count(shape));
   run(context, plan_sweep(context, rule, rows, layouts.are_same ? rows : columns, pairing, distances.data()));
   return to_array<std::int32_t>(context, distances, shape, Device::cpu());

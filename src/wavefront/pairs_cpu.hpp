@@ -1,7 +1,7 @@
 // A pair in each lane. The table is swept in strips of a few rows, which stay in registers.
 #pragma once
 
-#include "lanes/lane.hpp"
+#include "wavefront/lane_bits_cpu.hpp"
 #include "wavefront/sweep.hpp"
 #include "wavefront/workers.hpp"
 
@@ -10,6 +10,44 @@ namespace lanewise::LANEWISE_TARGET {
 template <class T>
 LANEWISE_INLINE Lane<T> mask_band(Lane<T> cost, Lane<T> diagonal, Lane<T> low, Lane<T> high) {
   return select(diagonal >= low && diagonal <= high, cost, std::numeric_limits<T>::infinity());
+}
+
+/// As `pack_rows`. Rows of bits are made a vector of letters at a time.
+template <class Rule>
+LANEWISE_INLINE void pack_lane(const Rule& rule, const typename Rule::Element* data,
+                               const wavefront::Member& member, int first_row, int rows,
+                               typename Rule::Value* to, int lanes) {
+  if constexpr (Rule::steps_per_row == 1) {
+    wavefront::pack_rows(rule, data, member, first_row, rows, to, lanes);
+  } else {
+    for (int row = 0; row < rows; ++row, to += Index{rule.channels} * lanes) {
+      const int first = std::min((first_row + row) * Rule::steps_per_row, member.length);
+      store_bit_planes(data + member.first_step + first, member.length - first, rule.channels, to, lanes);
+    }
+  }
+}
+
+/// Sorting by length has scattered a group's sequences, and their cache misses should overlap.
+template <class Element>
+void prefetch_group(const Element* data, const wavefront::Member* members, int lanes, int width) {
+  for (const wavefront::Member& member : std::span(members, lanes)) {
+    __builtin_prefetch(data + (member.first_step * width));
+    __builtin_prefetch(data + ((member.first_step + member.length) * width));
+  }
+}
+
+/// A few rows at a time, which stay in the cache until every lane has written to them.
+template <class Rule>
+[[gnu::noinline]] void pack_group(const Rule& rule, const typename Rule::Element* data,
+                                  const wavefront::Member* xs, int rows, typename Rule::Value* to) {
+  constexpr int lanes = Rule::cpu_pairs.vectors * lane_count<typename Rule::Value>;
+  constexpr int at_a_time = 16;
+  prefetch_group(data, xs, lanes, wavefront::step_width(rule));
+  for (int row = 0; row < rows; row += at_a_time, to += Index{at_a_time} * rule.channels * lanes) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      pack_lane(rule, data, xs[lane], row, std::min(at_a_time, rows - row), to + lane, lanes);
+    }
+  }
 }
 
 /// One thread's sweeps of groups. In the grid, every lane has the same y.
@@ -23,8 +61,13 @@ class GroupSweep {
   static constexpr int vectors = Rule::cpu_pairs.vectors;
   static constexpr int strip_rows = Rule::cpu_pairs.rows;
   static constexpr int lanes = vectors * lane_count<T>;
+  /// Rows of bits are too tall to waste, so the last strip may have one or two.
+  static constexpr int short_strip_rows = Rule::steps_per_row > 1 ? 2 : 0;
 
-  static int packed_rows(int length) { return round_up(wavefront::rows_of<Rule>(length), strip_rows); }
+  static int packed_rows(int length) {
+    const int count = wavefront::rows_of<Rule>(length);
+    return count % strip_rows <= short_strip_rows ? count : round_up(count, strip_rows);
+  }
 
   /// `xs` has a member for each lane, and so has `ys` outside the grid. False if most lanes overflowed.
   bool run(const Rule& rule, const Member* xs, const T* rows, int longest_x, const Member* ys,
@@ -42,9 +85,8 @@ class GroupSweep {
     const int count = wavefront::rows_of<Rule>(longest_x);
     for (int row = 0; row < count; row += strip_rows) {
       const bool is_last = row + strip_rows >= count;
-      if constexpr (Rule::steps_per_row > 1) {
-        // Such rows are too tall to waste.
-        if (count - row <= 2) {
+      if constexpr (short_strip_rows > 0) {
+        if (count - row <= short_strip_rows) {
           count - row == 1 ? sweep_strip<1>(rule, row, true) : sweep_strip<2>(rule, row, true);
           break;
         }
@@ -154,23 +196,29 @@ class GroupSweep {
     }
 
     const auto sweep_column = [&](const auto& cost) {
+      std::array<Cell, vectors> north;
       LANEWISE_UNROLL
       for (int v = 0; v < vectors; ++v) {
-        Cell north = wavefront::broadcast<V>(wavefront::CellOf<Rule, T>{});
+        north[v] = wavefront::broadcast<V>(rule.edge(0, j + 1));
+      }
+      if (j < written) {
         LANEWISE_UNROLL
-        for (int k = 0; k < Rule::passed_down; ++k) {
-          north[k] = j < written ? load(on_line(j, k, v)) : V(rule.edge(0, j + 1)[k]);
-        }
-        wavefront::advance(rule, cells[v], north, north_west[v],
+        for (int i = 0; i < vectors * Rule::passed_down; ++i)
+          north[i % vectors][i / vectors] = load(on_line(j, i / vectors, i % vectors));
+      }
+      LANEWISE_UNROLL
+      for (int v = 0; v < vectors; ++v) {
+        wavefront::advance(rule, cells[v], north[v], north_west[v],
                            [&](int r) { return cost((r * vectors) + v); });
         LANEWISE_UNROLL
-        for (int k = 0; k < Rule::passed_down; ++k) {
-          north_west[v][k] = north[k];
-          if (!is_last) store(on_line(j, k, v), cells[v][rows - 1][k]);
-        }
+        for (int k = 0; k < Rule::passed_down; ++k) north_west[v][k] = north[v][k];
         LANEWISE_UNROLL
         for (int r = 0; r < (Rule::tracks_best ? rows : 0); ++r) best[v] = max(best[v], cells[v][r][0]);
       }
+      if (is_last) return;
+      LANEWISE_UNROLL
+      for (int i = 0; i < vectors * Rule::passed_down; ++i)
+        store(on_line(j, i / vectors, i % vectors), cells[i % vectors][rows - 1][i / vectors]);
     };
     const auto sweep_to = [&](int stop) {
       if constexpr (may_tabulate) {
@@ -272,11 +320,9 @@ void sweep_grid(const Context& context, const wavefront::Sweep<Rule>& job) {
   auto* const panel = memory.reserve(starts.back() * row_size);
   wavefront::Workers workers(context);
   const auto pack = [&](Index first, Index end, int /*thread*/) {
-    for (Index i = first * lanes; i < end * lanes; ++i) {
-      const Index group = i / lanes;
-      wavefront::pack_rows(rule, job.rows, plan.lanes[i], 0,
-                           static_cast<int>(starts[group + 1] - starts[group]),
-                           panel + (starts[group] * row_size) + (i % lanes), lanes);
+    for (Index group = first; group < end; ++group) {
+      pack_group(rule, job.rows, &plan.lanes[group * lanes],
+                 static_cast<int>(starts[group + 1] - starts[group]), panel + (starts[group] * row_size));
     }
   };
   workers.share_out(groups, wavefront::total_length(plan.lanes) * rule.channels, pack, false);
@@ -338,8 +384,9 @@ void sweep_groups(const Context& context, const wavefront::Sweep<Rule>& job) {
       const int count = Sweep::packed_rows(longest);
       auto* const rows = worker.rows.reserve(Index{count} * rule.channels * lanes);
       auto* const columns = worker.columns.reserve(Index{ys[0].length} * width * lanes);
+      prefetch_group(job.columns, ys, lanes, width);
+      pack_group(rule, job.rows, xs, count, rows);
       for (int lane = 0; lane < lanes; ++lane) {
-        wavefront::pack_rows(rule, job.rows, xs[lane], 0, count, rows + lane, lanes);
         wavefront::pack_columns(job.columns, ys[lane], width, ys[0].length, columns + lane, lanes);
       }
       worker.sweep.run(rule, xs, rows, longest, ys, columns);

@@ -2,6 +2,7 @@
 // in registers.
 #pragma once
 
+#include "lanes/prefetch.cuh"
 #include "lanewise/warp.hpp"
 #include "wavefront/halves_cuda.cuh"
 #include "wavefront/strips_cuda.cuh"
@@ -188,6 +189,11 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
     auto element = *step;
     const auto sweep_column = [&](int j, auto plain) {
       const Cell next_north = above(j + 1);
+      // The lines of all the warps outgrow the cache.
+      if (constexpr int ahead = 6; j + ahead < written) {
+        LANEWISE_UNROLL
+        for (int k = 0; k < passed; ++k) prefetch(&line[(((j + ahead) * passed) + k) * warp_size]);
+      }
       const auto next_element = step[step_size];
       auto costs = strip.template costs<plain>(rule, element, step, warp_size);
       if (!plain) mask_band<Rule>(costs, band, j - first_row);

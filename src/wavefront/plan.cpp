@@ -110,15 +110,15 @@ std::vector<Pair> plan_grid(Plan& plan, std::span<const Member> rows, std::span<
   const Member typical{.length = static_cast<int>(total_length(others) / static_cast<double>(others.size()))};
 
   std::vector<Member> left_out;
+  plan.lanes.reserve(lanes.size() + limits.lanes);
   const auto worth_grouping = [&](std::span<const Member> group) {
-    double alone = 0;
-    for (const Member& member : group) {
-      const Pair pair = pair_of(member, typical);
-      alone += costs.alone(pair.row.length, pair.column.length);
-    }
     const Pair longest = pair_of(group.front(), typical);
-    return group.front().length <= limits.longest &&
-           costs.together(longest.row.length, longest.column.length) <= alone;
+    double spare = -costs.together(longest.row.length, longest.column.length);
+    return group.front().length <= limits.longest && std::ranges::any_of(group, [&](const Member& member) {
+             const Pair pair = pair_of(member, typical);
+             spare += costs.alone(pair.row.length, pair.column.length);
+             return spare >= 0;
+           });
   };
   form_groups(
       std::span(lanes), limits.lanes, worth_grouping,

@@ -22,6 +22,7 @@ using std::min;
 template <class T>
 struct Warping : Rule<T> {
   static constexpr bool masks_band = true;
+  static constexpr Blocking cpu_tile{4, 2};
   static constexpr int gpu_pair_rows = 128 / sizeof(T);
   static constexpr T outside = std::numeric_limits<T>::infinity();
 
@@ -143,12 +144,13 @@ struct EditBits : Rule<std::uint32_t, 4> {
     const auto unless_either = [](auto a, auto b, auto c) { return a | ~(b | c); };
     // A fall across runs down through rises as a carry does through ones.
     const V seeds = ~differs & rises;
-    const V falls_above = logic(seeds + (rises + north[falls_across]), seeds, rises,
-                                [](auto a, auto b, auto c) { return a ^ b ^ c; });
+    const V sum = seeds + rises + north[falls_across];
+    const V falls_above = logic(sum, seeds, rises, [](auto a, auto b, auto c) { return a ^ b ^ c; });
+    const V falls_below = logic(seeds, sum, rises, [](auto a, auto b, auto c) { return a | (~b & c); });
     const V level = logic(differs, falls_above, falls, [](auto a, auto b, auto c) { return ~a | b | c; });
     const V rises_below = logic(falls, level, rises, unless_either);
     const V rises_above = (rises_below + rises_below) | north[rises_across];
-    return Cell<V>{rises_below >> 31, (rises & level) >> 31,
+    return Cell<V>{rises_below >> 31, falls_below >> 31,
                    logic(falls_above, level, rises_above, unless_either), rises_above & level};
   }
 
@@ -181,7 +183,7 @@ struct Affine : Rule<T, 3> {
   static constexpr bool substitutes = true;
   static constexpr bool tracks_best = true;
   static constexpr Blocking cpu_pairs{1, 8};
-  static constexpr Blocking cpu_tile{1, 8};
+  static constexpr Blocking cpu_tile{2, 4};
   static constexpr int gpu_pair_rows = 32;
   static constexpr int gpu_tile_rows = 8;
 

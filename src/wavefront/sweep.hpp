@@ -1,6 +1,8 @@
 // The engine's two kernels, and their planning.
 #pragma once
 
+#include <cmath>
+
 #include "lanes/dispatch.hpp"
 #include "lanewise/sequences.hpp"
 #include "wavefront/plan.hpp"
@@ -91,26 +93,28 @@ template <class Rule>
 Limits limits_for(const Context& context, const Rule& rule) {
   constexpr int steps = Rule::steps_per_row;
   constexpr int value_bytes = sizeof(typename Rule::Value);
+  // The longest group takes about a second, between two chances to cancel.
+  const auto longest = [&](double with_one_channel) {
+    return std::min(rule.longest, static_cast<int>(with_one_channel / std::sqrt(step_width(rule))));
+  };
   if (context.on_gpu()) {
-    // A thread's row of the table lies in device memory, which bounds its length.
     return {.lanes = 32,
             .strip_steps = Rule::gpu_pair_rows * steps,
             .tile_lanes = 32,
             .tile_steps = 32 * Rule::gpu_tile_rows * steps,
             .tile_slowness = Rule::substitutes ? 3.0 : 2.0,
-            .longest = std::min(rule.longest, 4096),
+            .longest = longest(4096),
             .workers = 1024,
             .lanes_hold_rows = false,
             .has_groups = !Rule::substitutes};
   }
   const int lanes = vector_bytes(context.target()) / value_bytes;
-  // The longest group then takes about a second, between two chances to cancel.
   return {.lanes = lanes * Rule::cpu_pairs.vectors,
           .strip_steps = Rule::sums_rows ? steps : Rule::cpu_pairs.rows * steps,
           .tile_lanes = lanes * Rule::cpu_tile.vectors,
           .tile_steps = lanes * Rule::cpu_tile.vectors * Rule::cpu_tile.rows * steps,
           .tile_slowness = Rule::has_list ? 1.2 : 4.0 / value_bytes,
-          .longest = std::min(rule.longest, 36000),
+          .longest = longest(36000),
           .workers = context.threads(),
           .lanes_hold_rows = true,
           .has_groups = true};
@@ -152,10 +156,9 @@ LANEWISE_INLINE void pack_rows(const Rule& rule, const typename Rule::Element* d
                                int first_row, int rows, typename Rule::Value* to, int lanes) {
   const auto* x = data + (member.first_step * step_width(rule));
   const int length = member.length;
-  for (int c = 0; c < rule.channels; ++c) {
-    auto* at = to + (Index{c} * lanes);
-    const Index stride = Index{rule.channels} * lanes;
-    for (int row = 0; row < rows; ++row) at[row * stride] = rule.row_value(x, length, first_row + row, c);
+  const Rule own = rule;  // which the stores cannot be thought to change
+  for (int row = first_row; row < first_row + rows; ++row) {
+    for (int c = 0; c < own.channels; ++c, to += lanes) *to = own.row_value(x, length, row, c);
   }
 }
 

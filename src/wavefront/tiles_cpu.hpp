@@ -4,6 +4,7 @@
 
 #include "wavefront/lane_bits_cpu.hpp"
 #include "wavefront/pairs_cpu.hpp"
+#include "wavefront/skewed_scores_cpu.hpp"
 
 namespace lanewise::LANEWISE_TARGET {
 
@@ -24,16 +25,22 @@ class TiledSweep {
     m_ = m;
     n_ = n;
     strips_ = ceil_div(m, strip_steps);
-    rows_ = rows_memory_.reserve(Index{strips_} * strip_rows * rule.channels);
-    for (int row = 0; row < strips_ * strip_rows; row += rows) {
-      wavefront::pack_rows(rule, x, {.length = m}, row, rows, rows_ + place(row, rule.channels), lanes);
+    row_width_ = Rule::substitutes ? 1 : rule.channels;
+    rows_ = rows_memory_.reserve(Index{strips_} * strip_rows * row_width_);
+    for (int row = 0; row < strips_ * strip_rows; ++row) {
+      if constexpr (Rule::substitutes) {
+        rows_[place(row, 1)] = static_cast<T>(rule.letter_at(x, m, row));
+      } else {
+        pack_lane(rule, x, {.length = m}, row, 1, rows_ + place(row, row_width_), lanes);
+      }
     }
     const int width = wavefront::step_width(rule);
-    plane_ = Index{n} + (Index{2} * lanes);
+    plane_ = Index{n} + lanes + overrun;
     columns_ = columns_memory_.reserve(plane_ * width);
-    std::fill_n(columns_, plane_ * width, T{});
+    std::fill_n(columns_, plane_ * width, Column{});
     for (int c = 0; c < width; ++c) {
-      for (Index j = 0; j < n; ++j) columns_[(c * plane_) + lanes + j] = y[(j * width) + c];
+      for (Index j = 0; j < n; ++j)
+        columns_[(c * plane_) + lanes + j] = static_cast<Column>(y[(j * width) + c]);
     }
   }
 
@@ -55,6 +62,9 @@ class TiledSweep {
   using Scalars = wavefront::CellOf<Rule, T>;
   static constexpr int width = lane_count<T>;
   static constexpr int passed = Rule::passed_down;
+  using Column = std::conditional_t<Rule::substitutes, std::int8_t, T>;
+  /// The columns past the last that may be read.
+  static constexpr int overrun = Rule::substitutes ? 2 * lane_count<std::int8_t> : lanes;
 
   /// Of a row's first value, where rows have `count` each. The top lane is the last, so that the lanes' steps
   /// of y lie in order.
@@ -131,7 +141,7 @@ class TiledSweep {
     wavefront::Workers workers(context);
     const int waves = tile_rows() + ceil_div(n_, tile_columns_) - 1;
     const double columns = std::min(tile_columns_, end_column(0));
-    const double tile_steps = columns * tile_strips_ * rows * vectors * rule_->channels;
+    const double tile_steps = columns * tile_strips_ * rows * vectors * row_width_;
     for (int wave = 0, first_row = 0, end_row = 0; wave < waves; ++wave) {
       while (end_row < tile_rows() && end_row + first_tile(end_row) <= wave) ++end_row;
       while (first_row < end_row && first_row + end_tile(first_row) <= wave) ++first_row;
@@ -174,9 +184,9 @@ class TiledSweep {
     const Rule rule = *rule_;
     const wavefront::Band band = band_;
     const Index plane = plane_;
-    const T* const columns = columns_;
+    const Column* const columns = columns_;
     T* const line = line_;
-    const T* const xs = rows_ + (Index{strip} * strip_rows * rule.channels);
+    const T* const xs = rows_ + (Index{strip} * strip_rows * row_width_);
     T* const side = side_ + (Index{strip} * strip_rows * Rule::values);
     const auto on_side = [&](int v, int r, int k) {
       return side + (((r * Rule::values) + k) * lanes) + (v * width);
@@ -198,13 +208,7 @@ class TiledSweep {
     corners_[strip] = line_cell(end - 1);
 
     // The top lane is in column t. While `ramping`, some lanes are yet to start or have ended.
-    const auto step = [&](int t, auto ramping) {
-      const auto x_at = [&](int i, int c) {
-        return load(xs + (((Index{i / vectors} * rule.channels) + c) * lanes) + (i % vectors * width));
-      };
-      auto costs = wavefront::compare_all<rows * vectors>(rule, x_at, x_at, [&](int i, int c) {
-        return load(columns + (Rule::reads_letters ? 0 : c * plane) + t + 1 + (i % vectors * width));
-      });
+    const auto step = [&](int t, auto costs, auto ramping) {
       if constexpr (Rule::masks_band) {
         if (const int top = t - (strip * strip_rows); !band.holds(top - strip_rows - lanes + 2, top)) {
           LANEWISE_UNROLL
@@ -247,11 +251,32 @@ class TiledSweep {
         for (int k = 0; k < passed; ++k) line[(done * passed) + k] = hn::GetLane(cells[0][rows - 1][k].raw);
       }
     };
-    for (int t = first; t < end + lanes - 1; ++t) {
-      if (t >= first + lanes - 1) {
-        for (; t < end; ++t) step(t, std::false_type{});
+    const int last_step = end + lanes - 1;
+    const auto run_steps = [&](int from, int to, const auto& costs_at) {
+      for (int t = from; t < to;) {
+        if (t < first + lanes - 1 || t >= end) {
+          step(t, costs_at(t), std::true_type{});
+          ++t;
+        } else {
+          for (const int stop = std::min(to, end); t < stop; ++t) step(t, costs_at(t), std::false_type{});
+        }
       }
-      step(t, std::true_type{});
+    };
+    if constexpr (Rule::substitutes) {
+      SkewedScores<T, lanes, rows> scores(rule.table, rule.letters, xs);
+      for (int from = first; from < last_step; from += scores.steps) {
+        scores.prepare(columns + from + 1);
+        run_steps(from, std::min(from + scores.steps, last_step), [&](int t) { return scores.at(t - from); });
+      }
+    } else {
+      const auto x_at = [&](int i, int c) {
+        return load(xs + (((Index{i / vectors} * rule.channels) + c) * lanes) + (i % vectors * width));
+      };
+      run_steps(first, last_step, [&](int t) {
+        return wavefront::compare_all<rows * vectors>(rule, x_at, x_at, [&](int i, int c) {
+          return load(columns + (Rule::reads_letters ? 0 : c * plane) + t + 1 + (i % vectors * width));
+        });
+      });
     }
 
     LANEWISE_UNROLL
@@ -276,8 +301,9 @@ class TiledSweep {
   int tile_columns_ = 1;
   wavefront::Band band_{0, 0, 0};
   T* rows_ = nullptr;
+  int row_width_ = 1;
   /// [channel][step], with room for the lanes to run past both ends.
-  T* columns_ = nullptr;
+  Column* columns_ = nullptr;
   Index plane_ = 0;
   /// The latest cell of each row, and of each column.
   T* side_ = nullptr;
@@ -286,7 +312,7 @@ class TiledSweep {
   /// Of each strip so far.
   std::vector<T> best_;
   wavefront::Scratch<T> rows_memory_;
-  wavefront::Scratch<T> columns_memory_;
+  wavefront::Scratch<Column> columns_memory_;
   wavefront::Scratch<T> side_memory_;
   wavefront::Scratch<T> line_memory_;
 };
@@ -316,8 +342,8 @@ void sweep_alone(const Context& context, const wavefront::Sweep<Rule>& job) {
     }
     job.board.put(pair.row.index, pair.column.index, sweep.run(own, radius));
   };
-  wavefront::for_each_pair(context, job.plan.alone, lane_count<typename Rule::Value> * Rule::steps_per_row,
-                           sweep_pair);
+  constexpr double cells_per_vector = lane_count<typename Rule::Value> * Rule::steps_per_row;
+  wavefront::for_each_pair(context, job.plan.alone, cells_per_vector / width, sweep_pair);
 }
 
 template <class Rule>

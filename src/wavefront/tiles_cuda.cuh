@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "lanes/prefetch.cuh"
 #include "lanewise/warp.hpp"
 #include "wavefront/strips_cuda.cuh"
 
@@ -201,7 +202,7 @@ __device__ __forceinline__ void sweep_strip(const TileJob<Rule>& job, const Tile
     if (fetches(t)) line.await(t + lane, ahead, strip, above);
     __syncwarp();
     if (fetches(t + batch)) ahead = line.peek(t + batch + lane);
-    asm volatile("prefetch.global.L1 [%0];" : : "l"(step_at(t + (2 * batch) + lane)));
+    prefetch(step_at(t + (2 * batch) + lane));
 
     const auto step = [&](int i, auto element, auto plain) {
       const int j = t + i - lane;

@@ -49,7 +49,7 @@ void Workers::share_out(Index count, double steps, const Body& body, bool report
   if (failure) std::rethrow_exception(failure);
 }
 
-void for_each_pair(const Context& context, std::span<const Pair> pairs, int cells_per_step,
+void for_each_pair(const Context& context, std::span<const Pair> pairs, double cells_per_step,
                    const std::function<void(const Context&, const Pair&, int thread)>& body) {
   const auto steps_of = [&](const Pair& pair) {
     return static_cast<double>(pair.row.length) * pair.column.length / cells_per_step;

@@ -29,7 +29,7 @@ class Workers {
 };
 
 /// Calls `body` for each pair: a large one with `context`, and small ones side by side, with one thread each.
-void for_each_pair(const Context& context, std::span<const Pair> pairs, int cells_per_step,
+void for_each_pair(const Context& context, std::span<const Pair> pairs, double cells_per_step,
                    const std::function<void(const Context&, const Pair&, int thread)>& body);
 
 /// Host memory that one thread uses over and over, aligned for any lane.

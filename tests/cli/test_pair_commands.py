@@ -92,7 +92,7 @@ def test_series_are_read_in_each_layout(name, text, options):
 
 def test_dtw_gives_the_path_of_multivariate_series():
     np.save("y.npy", [[0, 0], [0, 0], [4, 5]])
-    found = rows("dtw", saved("x.csv", "u,v\n0,0\n1,1\n"), "y.npy", "--layout", "channels", "--path")
+    found = rows("dtw", saved("x.csv", "Time,u,v\n7,0,0\n8,1,1\n"), "y.npy", "--layout", "channels", "--path")
     assert [row[2:] for row in found] == [["5", "0", "0"], ["5", "0", "1"], ["5", "1", "2"]]
 
 
@@ -102,7 +102,8 @@ def test_dtw_gives_the_path_of_multivariate_series():
         ("dtw", "in.csv", "1,2,3\n1,2\n1,2,3\n", "line 2"),
         ("dtw", "in.csv", "1\n1,2,3,4\n1,2,3,4\n", "line 1"),
         ("dtw", "in.csv", "1,2,3\n1,nan,3\n", "line 2: step 1 is nan"),
-        ("dtw", "in.csv", "time,volts\n0,1\n1,2\n", "give the layout"),
+        ("dtw", "in.csv", "amps,volts\n0,1\n1,2\n", "give the layout"),
+        ("dtw", "in.csv", "1,0.5,0.25\n2,1.5,0.75\n", "may be labels"),
         ("align", "in.fa", "ACGT\n>a\nACGT\n", "line 1: found 'ACGT' before any header"),
         ("align", "in.fa", ">a\nACGT>b\nACGT\n", "line 2: found '>'"),
         ("align", "in.fa", "", "holds no sequences"),

@@ -108,6 +108,7 @@ def test_results_are_of_the_callers_library(name):
 def test_align_scores_odd_residues_and_empty_sequences():
     assert lw.align("HEAGAWGHEE", "pawheae") == lw.align("HEAGAWGHEE", "PAWHEAE") == 17
     assert lw.align("WUW", "WAW") == lw.align("WXW", "WAW") == 22
+    assert lw.align([], ["A"]).shape == (0, 1)
     assert lw.align("ACGU", "ACGT", matrix="nuc.4.4") == 20
     assert lw.align(["", "AAA"], mode="global").tolist() == [[0, -13], [-13, 12]]
     assert lw.align("AB", "AB", matrix={("A", "A"): 1, ("A", "B"): -1, ("B", "B"): 2}) == 3
