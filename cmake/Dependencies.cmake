@@ -1,51 +1,66 @@
-# System libraries. Nothing is vendored or downloaded.
+# System libraries. Nothing is vendored or downloaded, and one message names all that are missing.
 
-# find_package that names the Debian package to install when it fails.
+set(missing_packages "")
+
 macro(lanewise_require name debian_package)
   find_package(${name} ${ARGN} QUIET)
   if(NOT ${name}_FOUND)
-    message(FATAL_ERROR "Lanewise needs ${name}: install ${debian_package}, or run scripts/setup.")
+    list(APPEND missing_packages ${debian_package})
   endif()
 endmacro()
 
-lanewise_require(OpenMP g++ COMPONENTS CXX)
+# Sets NAME_INCLUDE_DIR.
+macro(lanewise_require_header name header debian_package)
+  find_path(${name}_INCLUDE_DIR ${header} ${ARGN})
+  if(NOT ${name}_INCLUDE_DIR)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+# Sets NAME_LIBRARY too. These libraries' own CMake files are absent, or ask for their tools.
+macro(lanewise_require_library name header debian_package)
+  lanewise_require_header(${name} ${header} ${debian_package})
+  find_library(${name}_LIBRARY ${name})
+  if(NOT ${name}_LIBRARY)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  lanewise_require(OpenMP libomp-dev COMPONENTS CXX)
+else()
+  lanewise_require(OpenMP g++ COMPONENTS CXX)
+endif()
 lanewise_require(fmt libfmt-dev)
 lanewise_require(Eigen3 libeigen3-dev NO_MODULE)
-
 # Only Highway's headers are used: the choice of instruction set is ours.
-find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
-if(NOT HIGHWAY_INCLUDE_DIR)
-  message(FATAL_ERROR "Lanewise needs Highway: install libhwy-dev, or run scripts/setup.")
+lanewise_require_header(HIGHWAY hwy/highway.h libhwy-dev)
+
+if(LANEWISE_FILES)
+  lanewise_require(CLI11 libcli11-dev CONFIG)
+  lanewise_require(ZLIB zlib1g-dev)
+  lanewise_require(PNG libpng-dev)
+  lanewise_require(HDF5 libhdf5-dev COMPONENTS C)
+  lanewise_require(pugixml libpugixml-dev CONFIG)
+  lanewise_require_library(zip zip.h libzip-dev)
+  lanewise_require_library(matio matio.h libmatio-dev)
+  # Only the structures and constants of these two formats are used.
+  lanewise_require_header(NIFTI nifti1.h libnifti2-dev PATH_SUFFIXES nifti)
+  lanewise_require_header(ISMRMRD ismrmrd/ismrmrd.h libismrmrd-dev)
 endif()
 
-if(NOT LANEWISE_FILES)
-  return()
+if(LANEWISE_TESTS)
+  lanewise_require(GTest libgtest-dev CONFIG)
+  lanewise_require_header(GMOCK gmock/gmock.h libgmock-dev)
 endif()
 
-lanewise_require(CLI11 libcli11-dev CONFIG)
-lanewise_require(ZLIB zlib1g-dev)
-lanewise_require(PNG libpng-dev)
-lanewise_require(HDF5 libhdf5-dev COMPONENTS C)
-lanewise_require(pugixml libpugixml-dev CONFIG)
-
-# Sets NAME_LIBRARY and NAME_INCLUDE_DIR. These libraries' own CMake files are absent, or ask for their tools.
-function(lanewise_require_library name header debian_package)
-  find_library(${name}_LIBRARY ${name})
-  find_path(${name}_INCLUDE_DIR ${header})
-  if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE_DIR)
-    message(FATAL_ERROR "Lanewise needs lib${name}: install ${debian_package}, or run scripts/setup.")
-  endif()
-endfunction()
-
-lanewise_require_library(zip zip.h libzip-dev)
-lanewise_require_library(matio matio.h libmatio-dev)
-
-# Only the structures and constants of these two formats are used.
-find_path(NIFTI_INCLUDE_DIR nifti1.h PATH_SUFFIXES nifti)
-if(NOT NIFTI_INCLUDE_DIR)
-  message(FATAL_ERROR "Lanewise needs NIfTI: install libnifti2-dev, or run scripts/setup.")
+if(SKBUILD)
+  lanewise_require(Python python3-dev COMPONENTS Interpreter Development.Module)
 endif()
-find_path(ISMRMRD_INCLUDE_DIR ismrmrd/ismrmrd.h)
-if(NOT ISMRMRD_INCLUDE_DIR)
-  message(FATAL_ERROR "Lanewise needs ISMRMRD: install libismrmrd-dev, or run scripts/setup.")
+
+if(missing_packages)
+  list(REMOVE_DUPLICATES missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "Lanewise needs libraries that are missing. On Debian or Ubuntu, run scripts/setup, or\n"
+    "  sudo apt-get install ${missing_packages}")
 endif()

@@ -20,3 +20,7 @@ foreach(name own_kernel own_cell_rule)
     target_link_libraries(lanewise_${name}_cuda PRIVATE lanewise::lanes)
   endif()
 endforeach()
+
+# scripts/check-cmake builds it as the project of its own that it is. This shows it to clang-tidy.
+add_executable(lanewise_reconstruct EXCLUDE_FROM_ALL find_package/reconstruct.cpp)
+target_link_libraries(lanewise_reconstruct PRIVATE lanewise::lanewise)

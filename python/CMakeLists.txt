@@ -37,12 +37,8 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()
 
-if(SKBUILD)
-  set_target_properties(lanewise_python PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS lanewise_python DESTINATION lanewise)
-  # From the folder of commands to the package, in each layout that pip installs into.
-  set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
-  set(folders lib/${python}/site-packages lib64/${python}/site-packages lib/${python}/dist-packages .)
-  list(TRANSFORM folders REPLACE "(.+)" "$ORIGIN/../\\1/lanewise")
-  set(LANEWISE_WHEEL_RPATH ${folders} PARENT_SCOPE)
-endif()
+# From the folder of commands to the package, in each layout that pip installs into.
+set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
+set(folders lib/${python}/site-packages lib64/${python}/site-packages lib/${python}/dist-packages .)
+list(TRANSFORM folders REPLACE "(.+)" "$ORIGIN/../\\1/lanewise")
+set(LANEWISE_WHEEL_RPATH "${folders}" CACHE INTERNAL "")

@@ -12,6 +12,10 @@ say() {
   echo "== $*" >&2
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Announces and runs one step. A failure sets `status`, so that the later steps still report.
 status=0
 check() {
@@ -28,4 +32,10 @@ build_targets() {
 # Prints a variable of the build's CMake cache.
 cached() {
   sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"
+}
+
+# Sets `work` to a folder outside the checkout, which goes when the script ends.
+make_work_folder() {
+  work=$(mktemp -d)
+  trap 'rm -rf --one-file-system "$work"' EXIT
 }

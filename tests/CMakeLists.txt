@@ -1,5 +1,3 @@
-lanewise_require(GTest "libgtest-dev libgmock-dev" CONFIG)
-
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/")
 if(NOT LANEWISE_FILES)
