@@ -5,11 +5,12 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from . import _core
 from ._call import Call, parse_device
 from ._libraries import CPU, Array, Dtype, library_of
+from ._pickling import Replanned
 
 Axes: TypeAlias = int | Sequence[int] | None
 
@@ -28,7 +29,7 @@ def _as_axes(axes: Axes) -> list[int]:
     return listed
 
 
-class Convolver:
+class Convolver(Replanned):
     """Convolution with one kernel, whose spectrum is computed once: `convolver(x)`.
 
     It keeps a copy of `h`, and a plan for the last `x`'s shape and dtype. The arguments are `convolve`'s.
@@ -50,6 +51,7 @@ class Convolver:
         self._device = parse_device(device)
         self._threads = threads
         self._planned: tuple[object, _core.Convolver] | None = None
+        self._settings = {"mode": mode, "axes": self._axes or None, "device": device, "threads": threads}
 
     def __call__(self, x: Array) -> Array:
         library = library_of(x)
@@ -68,6 +70,9 @@ class Convolver:
             room, target = library.empty(tuple(plan.result_shape), dtype, place)
             plan.apply(source, target, call.execution())
         return library.finish(room)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"h": self._kernel, **self._settings}
 
     def _plan_for(self, shape: tuple[int, ...], dtype: Dtype, place: int) -> _core.Convolver:
         device = place if self._device is None and place != CPU else self._device

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,6 +12,7 @@ from . import _core
 from ._call import Call, as_shape, parse_device
 from ._core import fft_of_numpy
 from ._libraries import CPU, NUMPY, Array, Dtype, Library, library_of
+from ._pickling import Replanned
 
 if TYPE_CHECKING:
     from ._core import View
@@ -111,7 +113,7 @@ def hermitian(kind: int, x: Array, lengths: Integers, axes: Integers, norm: str 
     return transform(kind | INVERSE | REAL, library.conjugate(array), lengths, axes, norm, *rest)
 
 
-class Plan:
+class Plan(Replanned):
     """An FFT for one shape and dtype, which stays on the device it was made for.
 
     Several threads may call it at once. Arguments are converted to its precision.
@@ -151,6 +153,7 @@ class Plan:
         if plan is None:
             raise ValueError("at least 1 axis must be transformed")
         self._plan = plan
+        self._settings = {"dtype": name, "axes": copy.copy(axes), "norm": norm, "workers": workers}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -179,6 +182,9 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan {_dtypes(self._kind, self._double)[0]} {self.shape} on {self.device}>"
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"shape": self.shape, **self._settings, "device": self.device}
 
     def _apply(self, kind: int, x: Array, shape: tuple[int, ...], out: Array | None) -> Array:
         library, array = _accept(x)

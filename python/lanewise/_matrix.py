@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator
 import os
 from collections.abc import Callable
@@ -55,7 +56,7 @@ def _as_function(value: Any) -> Callable[[Array], Array] | None:
     function: Callable[[Array], Array] | None = getattr(value, "matvec", value if callable(value) else None)
     is_array = hasattr(value, "__array__") or library_of(value) is not NUMPY
     if function is None and not is_array and hasattr(value, "__matmul__"):
-        return lambda x: value @ x
+        return functools.partial(operator.matmul, value)
     return function
 
 
@@ -166,6 +167,9 @@ class Matrix:
     def __repr__(self) -> str:
         kind = "operator" if self._function else "sparse" if self._rows else "dense"
         return f"<Matrix: {kind}, shape {self.shape}, {self.dtype}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_prepared": None}
 
     def __matmul__(self, x: Array) -> Array:
         x = accept(x, "x")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
 from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device
 from ._libraries import NUMPY, Array, Dtype, library_of
-from ._operators import Method, Operator, complex_dtype
+from ._operators import Method, Operator, complex_dtype, copy_of
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -87,7 +87,17 @@ class Nudft(Operator):
                 call.execution(),
             )
         self._traj_device = points[3]
-        super().__init__(self._plan, threads)
+        super().__init__(self._plan, device, threads)
+        # Kept for pickling.
+        arrays = {
+            "traj": traj,
+            "basis": basis,
+            "positions": positions,
+            "field_map": field_map,
+            "times": times,
+        }
+        self._arrays = {name: copy_of(array, name) for name, array in arrays.items() if array is not None}
+        self._settings = {"shape": as_shape(shape), "traj_units": traj_units, "fov": as_lengths(fov)}
 
     def toeplitz_kernel(self, dtype: DTypeLike | None = None) -> Array:
         """Q(j) = Σ |φ|² exp(2πi Σ k_d (j_d − N_d) / N_d) / ∏N, twice the image's size and placed like `traj`.
@@ -104,6 +114,9 @@ class Nudft(Operator):
             room, target = library.empty(shape, complex_dtype(double), self._traj_device)
             self._plan.toeplitz_kernel(double, target, call.execution())
         return library.finish(room)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {**self._arrays, **self._settings, **super()._arguments()}
 
     def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
         return (

@@ -6,12 +6,13 @@ import functools
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
 from ._autograd import Learned, is_tensor, linear, with_moving_samples
 from ._call import Call, FieldOfView, as_lengths, as_shape, parse_device, require_numbers
 from ._libraries import Array, Dtype, library_of
+from ._pickling import Replanned
 
 if TYPE_CHECKING:
     from ._core import Execution, View
@@ -29,18 +30,26 @@ def complex_dtype(double: bool) -> Dtype:
     return "complex128" if double else "complex64"
 
 
-def _copy_of(value: Array, name: str) -> Array:
+def copy_of(value: Array, name: str) -> Array:
     library = library_of(value)
     return library.copy(library.accept(value, name))
 
 
-class Operator:
+def _as_given(copy: Array, learned: Learned | None) -> Array:
+    """The tensor itself if it requires a gradient, which must reach it."""
+    return learned.unchanged() if learned else copy
+
+
+class Operator(Replanned):
     """A plan that stays on the device it was made for. Several threads may call it at once.
 
     Leading axes are a batch. PyTorch can differentiate every method, to any order.
     """
 
-    def __init__(self, plan: _core.Nufft | _core.Nudft | _core.Sense, threads: int | None) -> None:
+    def __init__(
+        self, plan: _core.Nufft | _core.Nudft | _core.Sense, device: str, threads: int | None
+    ) -> None:
+        self._device_asked_for = device
         self._device = plan.device
         self._threads = threads
         self._image_shape = tuple(plan.image_shape)
@@ -75,6 +84,9 @@ class Operator:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._image_shape} -> {self._sample_shape} on {self.device}>"
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"device": self._device_asked_for, "threads": self._threads}
 
     def _method(self, name: str, double: bool) -> tuple[Method, Dtype, Dtype]:
         """For an argument of that precision: the method, the dtype it works in, and that of the result."""
@@ -139,7 +151,7 @@ class Nufft(Operator):
         lengths = as_shape(shape)
         library = self._traj_library = library_of(traj)
         # Kept for the plan in the other precision, which is made when it is first needed.
-        self._traj = _copy_of(traj, "traj")
+        self._traj = copy_of(traj, "traj")
         self._learned_traj = Learned.of(traj, "traj")
         self._settings = lengths, tol, traj_units, as_lengths(fov)
         self._traj_is_double = library.needs_double(self._traj)
@@ -147,7 +159,7 @@ class Nufft(Operator):
             self._traj_is_double and tol < ROUNDING_PER_PIXEL * max(lengths, default=1)
         )
         self._plans = {self._needs_double: self._make_plan(self._needs_double, parse_device(device), threads)}
-        super().__init__(self._plans[self._needs_double], threads)
+        super().__init__(self._plans[self._needs_double], device, threads)
 
     def density_compensation(self) -> Array:
         """The area of k-space, in grid cells, that each sample stands for: placed and typed like `traj`."""
@@ -158,6 +170,10 @@ class Nufft(Operator):
             room, target = library.empty(self._sample_shape, "float64" if double else "float32", place)
             self._plans[double].density_compensation(target, call.execution())
         return library.convert(library.finish(room), "float64" if self._traj_is_double else "float32")
+
+    def _arguments(self) -> dict[str, Any]:
+        settings = dict(zip(("shape", "tol", "traj_units", "fov"), self._settings, strict=True))
+        return {"traj": _as_given(self._traj, self._learned_traj), **settings, **super()._arguments()}
 
     def _apply_to_tensor(self, operation: str, value: Array) -> Array:
         apply = super()._apply_to_tensor
@@ -218,25 +234,24 @@ class Sense(Operator):
             call.wait_on_exit()
             points, coils = call.real(traj), call.complex(maps, "maps")
             self._plan = _core.Sense(points, coils, fused_tol, traj_units, as_lengths(fov), call.execution())
-        super().__init__(self._plan, threads)
+        super().__init__(self._plan, device, threads)
         self._learned_traj, self._learned_maps = Learned.of(traj, "traj"), Learned.of(maps, "maps")
         self._tol = tol
         self._is_fused = fused_tol == tol and not (self._learned_traj or self._learned_maps)
         # Kept for the gradients that the fused operator cannot give.
-        self._traj, self._maps = (_copy_of(traj, "traj"), _copy_of(maps, "maps"))
-        self._make_nufft = functools.partial(
-            Nufft,
-            shape=self._image_shape,
-            tol=tol,
-            traj_units=traj_units,
-            fov=fov,
-            device=self.device,
-            threads=threads,
-        )
+        self._traj, self._maps = (copy_of(traj, "traj"), copy_of(maps, "maps"))
+        self._units: dict[str, Any] = {"traj_units": traj_units, "fov": as_lengths(fov)}
+
+    def _arguments(self) -> dict[str, Any]:
+        traj, maps = _as_given(self._traj, self._learned_traj), _as_given(self._maps, self._learned_maps)
+        return {"traj": traj, "maps": maps, "tol": self._tol, **self._units, **super()._arguments()}
 
     @functools.cached_property
     def _nufft(self) -> Nufft:
-        return self._make_nufft(self._learned_traj.unchanged() if self._learned_traj else self._traj)
+        traj = _as_given(self._traj, self._learned_traj)
+        return Nufft(
+            traj, self._image_shape, self._tol, **self._units, device=self.device, threads=self._threads
+        )
 
     def _apply_to_tensor(self, operation: str, value: Array) -> Array:
         double = library_of(value).needs_double(value)
