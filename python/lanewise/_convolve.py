@@ -50,7 +50,7 @@ class Convolver(Replanned):
         self._axes = _as_axes(axes)
         self._device = parse_device(device)
         self._threads = threads
-        self._planned: tuple[object, _core.Convolver] | None = None
+        self._planned: tuple[object, _core._Convolver] | None = None
         self._settings = {"mode": mode, "axes": self._axes or None, "device": device, "threads": threads}
 
     def __call__(self, x: Array) -> Array:
@@ -74,7 +74,7 @@ class Convolver(Replanned):
     def _arguments(self) -> dict[str, Any]:
         return {"h": self._kernel, **self._settings}
 
-    def _plan_for(self, shape: tuple[int, ...], dtype: Dtype, place: int) -> _core.Convolver:
+    def _plan_for(self, shape: tuple[int, ...], dtype: Dtype, place: int) -> _core._Convolver:
         device = place if self._device is None and place != CPU else self._device
         planned = self._planned
         if planned is None or planned[0] != (shape, dtype, device):

@@ -108,6 +108,8 @@ def dtw(
 
 
 class WarpingPath(NamedTuple):
+    """What `dtw_path` returns."""
+
     distance: float
     path: Array
     """NumPy's (step, 2): the pairs (i, j) that meet, from (0, 0) to the last step of both."""

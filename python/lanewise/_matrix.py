@@ -172,6 +172,7 @@ class Matrix:
         return {**self.__dict__, "_prepared": None}
 
     def __matmul__(self, x: Array) -> Array:
+        """The product with a vector or with columns, of the library and on the device of `x`."""
         x = accept(x, "x")
         library, dtype = library_of(x), self._dtype_with(x)
         shape = list(x.shape)

@@ -13,11 +13,15 @@ from ._libraries import NUMPY, Array
 
 
 class NamedSequences(NamedTuple):
+    """What `read_sequences` returns, in the file's order."""
+
     names: list[str]
     sequences: list[str]
 
 
 class NamedSeries(NamedTuple):
+    """What `read_series` returns, in the file's order."""
+
     series: Array
     """(series, step) or (series, step, channel); a list of arrays if their lengths differ."""
     labels: list[str]

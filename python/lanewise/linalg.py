@@ -95,6 +95,7 @@ class Solution:
 
     @property
     def converged(self) -> Any:
+        """Whether the tolerance was met."""
         if self._shape and self._report is not None and self._report.converged:
             return np.ones(self._shape, bool)
         return self.status == Status.converged
@@ -106,6 +107,7 @@ class Solution:
 
     @property
     def iterations(self) -> Any:
+        """How many were run."""
         return self._details.iterations
 
     @property

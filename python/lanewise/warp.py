@@ -42,6 +42,8 @@ class BankConflicts:
 
 @dataclass(frozen=True)
 class Utilisation:
+    """How busy the lanes are."""
+
     share: float
     """`busy / total`"""
     busy: int

@@ -69,6 +69,8 @@ void bind_devices(nb::module_& module) {
 }  // namespace lanewise::python
 
 NB_MODULE(_core, module) {
+  // Other libraries, such as PyTorch, keep modules alive past the end, and nanobind would report that.
+  nanobind::set_leak_warnings(false);
   module.attr("version") = lanewise::version();
   lanewise::python::bind_errors(module);
   lanewise::python::bind_devices(module);

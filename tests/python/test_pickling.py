@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import multiprocessing
 import operator
 import pickle
@@ -36,6 +37,9 @@ def assert_same(found, expected):
     if dataclasses.is_dataclass(expected):
         for field in dataclasses.fields(expected):
             assert_same(getattr(found, field.name), getattr(expected, field.name))
+    elif isinstance(expected, lw.orbits.Ensemble):
+        for name in ("mass", "pos", "vel", "time"):
+            assert_same(getattr(found, name), getattr(expected, name))
     else:
         np.testing.assert_equal(found, expected)
 
@@ -93,6 +97,13 @@ def test_a_copy_sends_its_gradient_to_the_copy_of_a_learned_trajectory():
     assert other_traj.grad.abs().max() > 0
 
 
+@pytest.mark.parametrize("b", [np.ones(12), np.eye(12, 3)], ids=["one", "several"])
+def test_a_solution_comes_back(elsewhere, b):
+    found, expected = elsewhere(lw.linalg.cg, SPARSE, b), lw.linalg.cg(SPARSE, b)
+    for name in ("x", "converged", "status", "iterations", "residual", "row", "message", "history"):
+        assert_same(getattr(found, name), getattr(expected, name))
+
+
 def test_a_matrix_from_a_file_is_solved_elsewhere(elsewhere, tmp_path):
     (tmp_path / "A.mtx").write_text(
         "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 2\n2 1 1\n2 2 3\n"
@@ -119,6 +130,24 @@ def test_a_matrix_from_a_file_is_solved_elsewhere(elsewhere, tmp_path):
 )
 def test_a_result_comes_back(elsewhere, function, arguments):
     assert_same(elsewhere(function, *arguments), function(*arguments))
+
+
+def test_an_ensemble_is_integrated_elsewhere(elsewhere):
+    ensemble = lw.orbits.Ensemble.from_elements(
+        mass=[1, 1e-3, 1e-3],
+        a=[[1, 1.3], [1, 2]],
+        e=0.05,
+        M=[0, 90],
+        inc=90,
+        frame="jacobi",
+        angles="deg",
+        G=2,
+    )
+    integrate = functools.partial(lw.orbits.integrate, until=50, hill_radii=1, transits=True, device="cpu")
+    found, expected = elsewhere(integrate, ensemble), integrate(ensemble)
+    assert found.ensemble.G == 2
+    assert len(expected.transits) > 0
+    assert_same(found, expected)
 
 
 def test_an_error_comes_back_as_what_it_is(elsewhere, tmp_path):
