@@ -137,6 +137,11 @@ class Solution:
         return {"x": self.x, "_report": None, "_shape": self._shape, "_details": self._details}
 
 
+def _as_limit(maxiter: int | None) -> int | None:
+    require_numbers(int, maxiter=maxiter)
+    return None if maxiter is None else min(maxiter, 2**62)
+
+
 def _solve(
     A: Any,
     b: Array,
@@ -210,9 +215,18 @@ def cg(
         progress: Called with (stage, done, total) between iterations. It cancels the solve by raising.
     """
     require_numbers(float, rtol=rtol)
-    require_numbers(int, maxiter=maxiter)
+    if isinstance(precondition, str):
+        raise ValueError(f"precondition is {precondition!r}; expected True, False, a matrix or an operator")
     is_switch = precondition is None or isinstance(precondition, bool | np.bool_)
-    options = ("cg", rtol, None, maxiter, 1.0, is_switch and bool(precondition), bool(check_symmetry))
+    options = (
+        "cg",
+        rtol,
+        None,
+        _as_limit(maxiter),
+        1.0,
+        is_switch and bool(precondition),
+        bool(check_symmetry),
+    )
     return _solve(A, b, x0, diagonal, None if is_switch else precondition, options, device, threads, progress)
 
 
@@ -241,6 +255,5 @@ def jacobi(
     The other arguments are those of `cg`.
     """
     require_numbers(float, rtol=rtol, step_tol=step_tol, weight=weight)
-    require_numbers(int, maxiter=maxiter)
-    options = ("jacobi", rtol, step_tol, maxiter, weight, True, False)
+    options = ("jacobi", rtol, step_tol, _as_limit(maxiter), weight, True, False)
     return _solve(A, b, x0, diagonal, None, options, device, threads, progress)

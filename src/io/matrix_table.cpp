@@ -19,29 +19,35 @@ CsvOptions csv_options_for(const Path& path, const MatrixFileOptions& options) {
   return rows->delimiter == ',' && !has_decimal_commas ? CsvOptions{.decimal_mark = '.'} : options.csv;
 }
 
-/// Whether the first column names the rows, or numbers them under a header that does not make it data.
-bool has_labels(const CsvTable& table) {
+/// Whether the first column numbers the rows, under a header that does not make it data.
+bool counts_rows(const CsvTable& table) {
   if (table.columns() == 1) return false;
-  const bool may_count =
+  bool counts =
       table.find("index") == 0 || (table.names()[0] == "column 1" && table.names()[1] != "column 2");
   const Index first = table.text(0, 0) == "1" ? 1 : 0;
-  bool counts = may_count;
-  bool names = !table.holds_numbers(0);
-  for (Index row = 0; row < table.rows(); ++row) {
-    const std::string_view cell = table.text(row, 0);
-    counts = counts && parse_length(cell) == first + row;
-    names = names && cell.find_first_of("0123456789+-.") != 0;
-  }
-  return counts || names;
+  for (Index row = 0; counts && row < table.rows(); ++row)
+    counts = parse_length(table.text(row, 0)) == first + row;
+  return counts;
 }
 
-void interleave(const CsvTable& table, int first_column, std::vector<double>& numbers) {
-  const Index width = table.columns() - first_column;
+/// Without those of labels or remarks, in which no cell looks like a number or a spreadsheet's error.
+std::vector<int> data_columns(const CsvTable& table, int first) {
+  std::vector<int> columns;
+  for (int column = first; column < table.columns(); ++column) {
+    bool is_data = table.holds_numbers(column);
+    for (Index row = 0; !is_data && row < table.rows(); ++row)
+      is_data = table.text(row, column).find_first_of("0123456789+-.#") == 0;
+    if (is_data) columns.push_back(column);
+  }
+  return columns;
+}
+
+void interleave(const CsvTable& table, const std::vector<int>& columns, std::vector<double>& numbers) {
+  const Index width = std::ssize(columns);
   numbers.resize(table.rows() * width);
-  for (int column = first_column; column < table.columns(); ++column) {
-    const std::vector<double> values = table.numbers(column);
-    for (Index row = 0; row < table.rows(); ++row)
-      numbers[(row * width) + column - first_column] = values[row];
+  for (Index i = 0; i < width; ++i) {
+    const std::vector<double> values = table.numbers(columns[i]);
+    for (Index row = 0; row < table.rows(); ++row) numbers[(row * width) + i] = values[row];
   }
 }
 
@@ -67,11 +73,13 @@ StoredMatrix read_matrix_table(const Path& path, const MatrixFileOptions& option
   const CsvTable table(path, csv_options_for(path, options));
   int axes = 0;
   while (table.find(fmt::format("index{}", axes)) == axes) ++axes;
-  const int first = axes > 0 ? axes : static_cast<int>(has_labels(table));
-  const int width = table.columns() - first;
+  const std::vector<int> columns =
+      data_columns(table, axes > 0 ? axes : static_cast<int>(counts_rows(table)));
+  const Index width = std::ssize(columns);
+  require<FileError>(width > 0, "{}: found no numbers but those of the rows", path.string());
   StoredMatrix matrix{
       .shape = {table.rows(), width},
-      .is_complex = width == 2 && table.find("real") == first && table.find("imag") == first + 1};
+      .is_complex = width == 2 && table.find("real") == columns[0] && table.find("imag") == columns[1]};
   if (axes > 0) {
     require<FileError>(width == matrix.parts(),
                        "{}: has {} columns after its indices; expected value, or real and imag",
@@ -80,7 +88,7 @@ StoredMatrix read_matrix_table(const Path& path, const MatrixFileOptions& option
   } else if (width == matrix.parts()) {
     matrix.shape = options.is_matrix ? Shape{table.rows(), 1} : Shape{table.rows()};
   }
-  interleave(table, first, matrix.numbers);
+  interleave(table, columns, matrix.numbers);
   return matrix;
 }
 

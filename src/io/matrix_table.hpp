@@ -5,7 +5,7 @@
 
 namespace lanewise::io {
 
-/// A grid of numbers, perhaps with a column of labels, or else a list of elements as `print_csv` writes it.
+/// A grid of numbers, perhaps with columns of text, or else a list of elements as `print_csv` writes it.
 StoredMatrix read_matrix_table(const Path& path, const MatrixFileOptions& options);
 
 }  // namespace lanewise::io

@@ -84,6 +84,7 @@ CgResult<T> conjugate_gradients(const Context& context, const CgSystem<T>& syste
   result.residuals = monitor.history(now.iterations);
   result.stop = now.stop;
   result.residual = now.residual;
+  result.rz = now.rz;
   result.curvature = now.curvature;
   if (limits.gives_up && now.stop == CgStop::indefinite) result.direction = p;
   return result;

@@ -49,6 +49,8 @@ struct CgResult {
   /// The last p and p·Ap, if it gave up on them.
   Buffer<T> direction{};
   double curvature = 0;
+  /// The last r·z, which only an indefinite preconditioner makes negative.
+  double rz = 0;
 };
 
 /// Solves A·x = b by conjugate gradients. A Hermitian system is passed as a real one of twice the size, since

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/require.hpp"
 #include "lanes/dispatch.hpp"
 #include "linalg/cg.hpp"
 
@@ -128,6 +129,8 @@ Solver<E>::Solution Solver<E>::conjugate_gradients(Real* b, const Real* guess) c
                         .tolerance = std::max(rules_.tolerance, std::numeric_limits<double>::min()),
                         .gives_up = true};
   CgResult<Real> result = linalg::conjugate_gradients(*context_, system, b, n_ * parts, limits);
+  require(!preconditioner_ || result.stop == CgStop::converged || !(result.rz < 0),
+          "the preconditioner is not positive definite, as CG needs");
   Outcome outcome{.residual = result.residual,
                   .iterations = static_cast<std::int32_t>(result.residuals.size()),
                   .status = status_of(result.stop, result.residual, result.curvature)};

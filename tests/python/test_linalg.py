@@ -147,6 +147,8 @@ def test_operators(device):  # noqa: F811
         sweeps = lw.linalg.jacobi(form, b, diagonal=A.diagonal(), device=device)
         np.testing.assert_allclose(sweeps.x, lw.linalg.jacobi(A, b).x, atol=1e-12)
     assert lw.linalg.cg(A, b, precondition=lambda r: np.linalg.solve(A, r), device=device).iterations == 1
+    with pytest.raises(ValueError, match="preconditioner is not positive definite"):
+        lw.linalg.cg(A, b, precondition=lambda r: -r, device=device)
     A[7, 20] += 1
     assert quietly(lw.linalg.cg, lambda v: A @ v, b, device=device).row in (7, 20)
     assert quietly(lw.linalg.cg, lambda v: v * np.nan, b, device=device).status is Status.not_finite
@@ -189,7 +191,7 @@ def test_progress_can_cancel():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        lw.linalg.jacobi(np.ones((2, 2)), [1, 0], maxiter=10**9, progress=interrupt)
+        lw.linalg.jacobi(np.ones((2, 2)), [1, 0], maxiter=10**30, progress=interrupt)
 
 
 def damaged(**changes):
@@ -254,7 +256,7 @@ HEADER = "%%MatrixMarket matrix coordinate real "
         ("a.csv", "4,1\n1,3\n"),
         ("a.csv", "Stiffness\n\nu;v\n4,0;1\n1;3\n"),
         ("a.csv", ",0,1\n0,4.0,1.0\n1,1.0,3.0\n"),
-        ("a.csv", "node,u,v\nu,4,1\nv,1,3\n"),
+        ("a.csv", "node,u,v,remarks\nu,4,1,fixed\nv,1,3,\n"),
         ("a.csv", "index0,index1,value\n0,0,4\n0,1,1\n1,0,1\n1,1,3\n"),
         ("a.txt", "4.0e+00 1.0e+00\n1.0e+00 3.0e+00\n"),
     ],
