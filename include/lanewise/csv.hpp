@@ -42,7 +42,8 @@ class CsvTable {
   /// As `find`, or by a number counted from 1. Throws if there is no such column.
   [[nodiscard]] int column(std::string_view name_or_number) const;
 
-  /// Every cell must be a number, and by default a finite one. With `if_empty` it may be empty too.
+  /// Every cell must be a number, and by default a finite one. With `if_empty` it may be empty too, and
+  /// if that is NaN, also nan or NA.
   [[nodiscard]] std::vector<double> numbers(int column, std::optional<double> if_empty = {}) const;
   [[nodiscard]] std::string_view text(Index row, int column) const;
   /// The line of the file on which a row starts, counted from 1.

@@ -338,6 +338,7 @@ def query(
         np.concatenate([np.array(b[name], str) if isinstance(b[name], list) else b[name] for b in blocks])
         for name in blocks[0]
     ]
-    table: np.recarray[Any, Any] = np.rec.fromarrays(columns, names=list(blocks[0]))
     # An empty list of systems chooses none, whereas the library takes it for no filter.
-    return table[:0] if system is not None and not systems else table
+    rows = 0 if system is not None and not systems else None
+    layout = [(name, column.dtype) for name, column in zip(blocks[0], columns, strict=True)]
+    return np.rec.fromarrays([column[:rows] for column in columns], dtype=layout)

@@ -272,6 +272,7 @@ std::vector<double> CsvTable::numbers(int column, std::optional<double> if_empty
     const std::optional<double> number = cell.empty() ? if_empty : to_number(cell, mark);
     values[row] = number.value_or(NAN);
     if (std::isfinite(values[row]) || (number && (cell.empty() || options_.allows_non_finite))) continue;
+    if (if_empty && std::isnan(*if_empty) && is_among(cell, {"nan", "na", "n/a"})) continue;
     const bool has_mark = cell.find_first_of(".,") != std::string_view::npos;
     fail<FileError>("{}, line {}: '{}' is {}; expected a finite number{}", path_, line(row),
                     printable(names_[column]), cell.empty() ? "empty" : fmt::format("'{}'", printable(cell)),

@@ -171,7 +171,7 @@ def test_catalogue_rows_are_named_one_by_one():
     Path("in.csv").write_text(
         "# This file was produced by the NASA Exoplanet Archive\n"
         "pl_name,hostname,pl_orbper,pl_orbsmax,pl_bmasse,pl_orbeccen,st_mass\n"
-        "X e,X,80,,,,\nX f,X,,,,,1.0\nX b,X,10,0.1,5,280,1.0\n"
+        "X e,X,80,,NA,nan,\nX f,X,,,,,1.0\nX b,X,10,0.1,5,280,1.0\n"
         "X c,X,20,0.1,5,-0.1,1.0\nX d,X,40,0.2,5,0.1,1.2\n"
         "=Y b,=Y,3,0.04,1,0.2,0.5\n"
     )

@@ -54,13 +54,14 @@ def koi142(name="KOI142.in", frame="jacobi-wh"):
     return lw.orbits.read(data(f"koi142/{name}"), frame=frame, time=-1045)
 
 
-def test_koi142_from_each_frame():
+@pytest.mark.parametrize("method", ["wh", "saba"])
+def test_koi142_from_each_frame(method):
     expected = np.loadtxt(data("koi142/Times.expected"))
     expected = expected[np.lexsort((expected[:, 1], expected[:, 0]))]
     files = [koi142(), koi142("KOI142.in.astro", "astrocentric"), koi142("KOI142.in.cartesian", "cartesian")]
     times = []
     for system in files:
-        found = lw.orbits.integrate(system, 1700, transits=True).transits
+        found = lw.orbits.integrate(system, 1700, method, transits=True).transits
         np.testing.assert_array_equal(np.stack([found.body - 1, found.epoch], 1), expected[:, :2])
         assert np.abs(found.time - expected[:, 2]).max() < 26 * SECOND
         np.testing.assert_allclose(np.stack([found.separation, found.speed], 1), expected[:, 3:], rtol=1e-3)
@@ -91,7 +92,7 @@ def test_koi142_radial_velocities():
     assert lw.orbits.fit(koi142(), radial_velocities=shifted, rv_offset=True).chi_square[0] < 1e-4
 
 
-@pytest.mark.parametrize(("method", "bound"), [("wh", 1e-3), ("saba", 1e-7)])
+@pytest.mark.parametrize(("method", "bound"), [("wh", 1e-5), ("saba", 1e-9)])
 def test_outer_solar_system(method, bound):
     system = lw.orbits.read(data("outer_solar_system.csv"), G=2.95912208286e-4)
     assert system.body_names[0, 1] == "Jupiter"
@@ -104,7 +105,9 @@ def test_five_planets_survive_as_long_as_published():
     table = table[table[:, 0] < 6]
     mass = [1] + [3.0035e-6] * 5
     systems = Ensemble.from_elements(mass, frame="jacobi", angles="rad", a=table[:, 1:6], f=table[:, 6:11])
-    result = lw.orbits.integrate(systems, 2 * np.pi * 1e6, step=2 * np.pi / 20, min_distance=0.0100039)
+    result = lw.orbits.integrate(
+        systems, 2 * np.pi * 1e6, step=2 * np.pi / 20, min_distance=0.0100039, threads=1
+    )
     assert np.mean(result.status == Status.encounter) > 0.995
     assert abs(np.mean(np.log10(result.time / (2 * np.pi) / table[:, 11]))) < 0.05
 

@@ -70,7 +70,8 @@ class Catalogue {
     for (Host& host : hosts) {
       weigh_star(host);
       for (const Index row : host.rows) add_planet(host, row);
-      std::ranges::stable_sort(host.planets, {}, &Planet::period);
+      std::ranges::sort(host.planets, {},
+                        [](const Planet& planet) { return std::tie(planet.period, planet.name); });
     }
     std::erase_if(hosts, [](const Host& host) { return host.planets.empty(); });
     return hosts;
@@ -127,7 +128,8 @@ class Catalogue {
   void add_planet(Host& host, Index row) const {
     const std::string name = planet_name(row);
     const bool is_repeated = std::ranges::count(host.planets, name, &Planet::name) > 0;
-    if (is_repeated || !(period_[row] > 0 || axis_[row] > 0)) {
+    const bool has_size = period_[row] > 0 || axis_[row] > 0;
+    if (is_repeated || !has_size) {
       note(row, is_repeated ? "an earlier row has this planet, so this one is left out"
                             : "it has neither a period nor a semi-major axis, and is left out");
       return;

@@ -116,6 +116,7 @@ std::vector<Observations::RadialVelocity> read_radial_velocities(const Path& pat
        find_sigma(table)},
       table.columns() == 3 ? std::optional(std::array{0, 1, 2}) : std::nullopt, "time, velocity and sigma");
   std::vector<Observations::RadialVelocity> observed;
+  observed.reserve(times.size());
   for (Index row = 0; row < table.rows(); ++row)
     observed.push_back({times[row], velocities[row], sigmas[row]});
   return observed;

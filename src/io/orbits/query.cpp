@@ -27,22 +27,18 @@ class Block {
   std::vector<Row> rows;
   std::vector<Column> columns;
 
-  void numbers(std::string name, const std::function<double(const Row&)>& value) {
-    add(std::move(name), value);
-  }
-  void counts(std::string name, const std::function<Index(const Row&)>& value) {
-    add(std::move(name), value);
-  }
-  void texts(std::string name, const std::function<std::string(const Row&)>& value) {
-    add(std::move(name), value);
+  void numbers(const std::string& name, const std::function<double(const Row&)>& value) { add(name, value); }
+  void counts(const std::string& name, const std::function<Index(const Row&)>& value) { add(name, value); }
+  void texts(const std::string& name, const std::function<std::string(const Row&)>& value) {
+    add(name, value);
   }
 
  private:
   template <class T>
-  void add(std::string name, const std::function<T(const Row&)>& value) {
+  void add(const std::string& name, const std::function<T(const Row&)>& value) {
     std::vector<T> values(rows.size());
     std::ranges::transform(rows, values.begin(), value);
-    columns.push_back({.name = std::move(name), .values = std::move(values)});
+    columns.push_back({.name = name, .values = std::move(values)});
   }
 };
 
@@ -96,8 +92,11 @@ class Tabulator {
   }
 
   [[nodiscard]] std::pair<Index, Index> system_range() const {
-    return {std::find(chosen_.begin(), chosen_.end(), true) - chosen_.begin(),
-            chosen_.rend() - std::find(chosen_.rbegin(), chosen_.rend(), true) - 1};
+    Index first = 0;
+    Index last = std::ssize(chosen_) - 1;
+    while (first <= last && !chosen_[first]) ++first;
+    while (last >= first && !chosen_[last]) --last;
+    return {first, last};
   }
 
   /// `system_of` says whose each of the states is.

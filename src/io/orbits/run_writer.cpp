@@ -49,12 +49,12 @@ Index sorting_key(Stream stream, const double* row, int bodies) {
 
 std::vector<Index> sorting_order(Stream stream, std::span<const double> rows, int bodies) {
   const Index words = stream_table(stream, 0, bodies).row_bytes() / 8;
-  std::vector<Index> keys(rows.size() / words);
-  for (Index row = 0; row < std::ssize(keys); ++row)
-    keys[row] = sorting_key(stream, &rows[row * words], bodies);
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index row) { return keys[row]; });
+  std::vector<std::pair<Index, Index>> keyed(rows.size() / words);
+  for (Index row = 0; row < std::ssize(keyed); ++row)
+    keyed[row] = {sorting_key(stream, &rows[row * words], bodies), row};
+  std::ranges::sort(keyed);
+  std::vector<Index> order(keyed.size());
+  std::ranges::transform(keyed, order.begin(), &std::pair<Index, Index>::second);
   return order;
 }
 

@@ -183,7 +183,7 @@ Systems read_ttvfast(const Path& path, const ReadOptions& options, const Executi
   }
   if (is_cartesian) return {.ensemble = std::move(ensemble)};
   Systems systems;
-  Frame frame = parse_frame(*options.frame);
+  Frame frame = parse_frame(options.frame.value_or(""));
   if (frame == Frame::jacobi) {
     frame = Frame::jacobi_wh;
     systems.notes.emplace_back("TTVFast's Jacobi elements are read in its own convention, jacobi-wh");
