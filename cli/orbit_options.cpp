@@ -95,8 +95,12 @@ Options OrbitIntegration::options() {
        [&](const std::string& text) { until = parse_real(text); }},
       {"--orbits", "N", "Or the count of each system's shortest period to run for",
        set_positive(orbit_count)},
-      {"--method", "METHOD", "wh, saba, hermite or hermite-adaptive [wh]",
-       [&](const std::string& name) { settings.method = orbits::parse_method(name); }},
+      {"--method", "METHOD",
+       "wh, saba, hermite or hermite-adaptive [wh; for a list of transits with no --step, saba]",
+       [&](const std::string& name) {
+         settings.method = orbits::parse_method(name);
+         names_method = true;
+       }},
       {"--step", "DT", "The step, or the longest adaptive one [from the fastest pericentre passage]",
        [&](const std::string& text) { settings.step = {parse_number(text, 0.0)}; }},
       {"--step-factor", "F",

@@ -29,6 +29,7 @@ struct OrbitIntegration {
   std::optional<double> until;
   std::optional<double> orbit_count;
   orbits::Options settings;
+  bool names_method = false;
   /// Whether any of its options was given.
   bool is_described = false;
 

@@ -195,6 +195,9 @@ int find_transits(const TransitSettings& settings) {
     orbits::check_destinations(settings.outputs, inputs);
   const orbits::Systems systems = settings.input.load(execution);
   orbits::Options options = settings.integration.settings;
+  // Listed times are read to the last digit, whereas a fit's are compared with far coarser observations.
+  if (!settings.fits() && !settings.integration.names_method && options.step.empty())
+    options.method = orbits::Method::saba;
   options.transits = !settings.fits() || std::ranges::any_of(settings.outputs, [](const io::Path& path) {
     return !has_extension(path, {".csv"});
   });
