@@ -23,6 +23,7 @@ struct Rectangle {
 constexpr int cairo_success = 0;
 constexpr int cairo_no_memory = 1;
 constexpr int cairo_rgb24 = 1;
+constexpr int system_fonts = 0;
 
 int append(void* file, const char* bytes, unsigned count) try {
   static_cast<std::string*>(file)->append(bytes, count);
@@ -34,9 +35,13 @@ int append(void* file, const char* bytes, unsigned count) try {
 }  // namespace
 
 std::string rasterise(std::string_view svg, int width, int height) {
-  // Cairo and GObject come with it.
+  // Cairo, Fontconfig and GObject come with it.
   static const SharedLibrary<FileError> library(
       {"librsvg-2.so.2"}, "a .png plot needs librsvg; install librsvg2-2, or write .svg");
+  // With no font, every letter would be drawn as a box. A set of fonts begins with their number.
+  const int* const fonts = library.find<int*(void*, int)>("FcConfigGetFonts")(nullptr, system_fonts);
+  require<FileError>(fonts != nullptr && *fonts > 0,
+                     "a .png plot needs a font; install fonts-dejavu-core, or write .svg");
   const auto own = [](void* object, const char* destructor) {
     require<FileError>(object != nullptr, "librsvg cannot read the plot");
     return Object(object, library.find<void(void*)>(destructor));

@@ -140,3 +140,11 @@ def test_a_png_plot():
     with Image.open("p.png") as picture:
         assert picture.size == (1600, 900)
         assert (np.asarray(picture.convert("RGB")) == (0x00, 0x72, 0xB2)).all(axis=-1).sum() > 2000
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("rsvg-2"), reason="no librsvg")
+def test_a_png_plot_is_refused_where_there_is_no_font(monkeypatch):
+    np.save("x.npy", np.arange(8.0))
+    Path("fonts.conf").write_text("<fontconfig/>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(Path("fonts.conf").resolve()))
+    assert "needs a font" in refusal("fft", "x.npy", "--plot", "p.png")
