@@ -6,6 +6,7 @@ namespace {
 constexpr int both_triangles = Eigen::Lower | Eigen::Upper;
 
 template <int size>
+// NOLINTNEXTLINE(readability-non-const-parameter): x is written through a map
 void solve_each(long count, long n, const double* matrices, const double* b, double* x, int threads) {
   using Matrix = Eigen::Matrix<double, size, size>;
   using Vector = Eigen::Matrix<double, size, 1>;

@@ -51,7 +51,8 @@ class Lines {
     for (skip_blanks(); at_ != end_; skip_blanks()) {
       if (*at_ == '%' && past_comments) at_ = std::find_if(at_, end_, ends_line);
       if (at_ == end_ || !ends_line(*at_)) break;
-      if (*at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+      const char ending = *at_++;
+      if (ending == '\r' && at_ != end_ && *at_ == '\n') ++at_;
       if (++line_ % lines_between_reports == 0) source_->report(at_ - source_->text.begin());
     }
     return at_ != end_;

@@ -41,6 +41,8 @@ void write_from_lanes(const Lane<Real>* from, int count, int systems, Real* to) 
   }
 }
 
+constexpr Index cache_line = 64;
+
 struct Fetcher {
   const char* next;
   Index pace;
@@ -55,7 +57,7 @@ class LaneTeam {
  public:
   using Real = Scalar<E>;
   using Value = Lanes<E>;
-  static constexpr int parts = sizeof(E) / sizeof(Real);
+  static constexpr int parts = is_complex<E> ? 2 : 1;
 
   int n;
   Index first_system = 0;
@@ -91,7 +93,6 @@ class LaneTeam {
     end_ahead_ = address_of(first + (Index{2} * lane_count<Real>));
     // The next matrices should arrive just before these are solved, if that takes as long as it did last
     // time.
-    constexpr Index cache_line = 64;
     const Index fetches =
         std::exchange(products_, 0) * ((2 * n) + (n * std::max(n - together, 0) / (2 * together)));
     pace_ = std::min(cache_line, 1 + ((end_ahead_ - ahead_) * 4 / ((3 * fetches) + 1)));
@@ -152,7 +153,14 @@ class LaneTeam {
     for (; row < n % together; ++row) curvature += multiply_rows<hermitian, 1>(row, in, out, fetcher);
     for (; row < n; row += together) curvature += multiply_rows<hermitian, together>(row, in, out, fetcher);
     ahead_ = fetcher.next;
-    ++products_;
+    // The next right-hand sides, and the room for their solutions, come once the reading has died down.
+    if (++products_ == 2 && first_system + (Index{2} * lane_count<Real>) <= job_->end) {
+      const Index next = (first_system + lane_count<Real>)*n;
+      for (Index i = next; i < next + (Index{lane_count<Real>} * n); i += cache_line / sizeof(E)) {
+        fetch_ahead(job_->b, i);
+        fetch_ahead(job_->x, i);
+      }
+    }
     return curvature;
   }
 

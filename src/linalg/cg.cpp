@@ -8,7 +8,8 @@ namespace {
 
 template <class T>
 void queue_iteration(const Context& context, const CgSystem<T>& system, const CgVectors<T>& vectors,
-                     const CgLimits& limits, int iteration, bool restart, double* residuals) {
+                     const CgLimits& limits, int iteration, bool restart, const Monitor& monitor) {
+  double* const residuals = monitor.residuals();
   const auto* skip = reinterpret_cast<const int*>(&vectors.state->stop);
   const bool fused = system.apply_and_choose_step && !system.precondition;
   const bool plain = !system.precondition || iteration < limits.plain_iterations;
@@ -53,7 +54,7 @@ CgResult<T> conjugate_gradients(const Context& context, const CgSystem<T>& syste
   const auto iterate_from = [&](int first) {
     for (int iteration = first; iteration < limits.iterations && monitor.admit(iteration, limits.iterations);
          ++iteration) {
-      queue_iteration(context, system, vectors, limits, iteration, iteration == first, monitor.residuals());
+      queue_iteration(context, system, vectors, limits, iteration, iteration == first, monitor);
     }
     return state.to_host(context)[0];
   };

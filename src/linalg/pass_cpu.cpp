@@ -166,7 +166,7 @@ void sweep_dense(const Context& context, const linalg::DensePass<E>& job) {
   const Index steps = n * n / 32;
   // Threads meet after each stage, so each needs enough rows in it.
   const Index team = threads_for(context, steps) > 1 ? context.threads() : 1;
-  const Index stage_rows = round_up<Index>(std::max(n / 32, team == 1 ? 16 : 64 * team), 16);
+  const auto stage_rows = round_up<Index>(std::max(n / 32, team == 1 ? 16 : 64 * team), 16);
   const Index stages = ceil_div(n, stage_rows);
   std::fill_n(totals_of(pass), team, PassSums<E>{});
   share_out(context, steps, [&](Index thread, Index threads) {
@@ -174,7 +174,7 @@ void sweep_dense(const Context& context, const linalg::DensePass<E>& job) {
     for (Index stage = 0; stage < stages; ++stage) {
       const Index first = (pass.backwards ? stages - 1 - stage : stage) * stage_rows;
       const Index end = std::min(n, first + stage_rows);
-      const Index share = round_up<Index>(ceil_div(end - first, threads), 8);
+      const auto share = round_up<Index>(ceil_div(end - first, threads), 8);
       const Range mine{std::min(end, first + (thread * share)),
                        std::min(end, first + ((thread + 1) * share))};
       multiply_dense(job, mine, {first, pass.is_first ? n : end},

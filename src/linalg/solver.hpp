@@ -12,7 +12,7 @@ template <class E>
 class Solver {
  public:
   using Real = Scalar<E>;
-  static constexpr Index parts = sizeof(E) / sizeof(Real);
+  static constexpr Index parts = std::is_floating_point_v<E> ? 1 : 2;
 
   /// Looks for what rules the method out. `diagonal` may be null for CG, and `preconditioner` empty.
   Solver(const Context& context, const Gauge<Real>& gauge, Passes<E> matrix, Passes<E> preconditioner,

@@ -100,7 +100,8 @@ SlicedMatrix<E>::SlicedMatrix(const Context& context, const Shape& shape, const 
   const auto faulty = Buffer<int>::zeros(context, 1);
   run(context, CheckRows<E>{pattern, values, diagonal_.data(), faulty.data()});
   if (faulty.to_host(context)[0] != 0)
-    refuse_rows(context, pattern, reinterpret_cast<const Scalar<E>*>(values), sizeof(E) / sizeof(Scalar<E>));
+    refuse_rows(context, pattern, reinterpret_cast<const Scalar<E>*>(values),
+                std::is_floating_point_v<E> ? 1 : 2);
 
   const auto take = [&]<class T>(T*& pointer, Index count) {
     pointer = static_cast<T*>(memory_.emplace_back(allocate(context, count * Index{sizeof(T)})).get());

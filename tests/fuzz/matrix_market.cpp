@@ -39,8 +39,7 @@ void check(std::string_view text) {
 
 int main(int argc, char** argv) {
   const lanewise::test::Fuzzer fuzzer{
-      .seeds = {"%%MatrixMarket matrix coordinate real general\n% note\n3 4 4\n3 1 1.5\n1 4 -2e3\n1 2 .5\n3 "
-                "1 1D0\n",
+      .seeds = {"%%MatrixMarket matrix coordinate real general\n%\n3 4 3\n3 4 1.5\n3 2 -2e3\n3 4 1D0\n",
                 "%%MatrixMarket matrix coordinate complex hermitian\n2 2 3\n1 1 2 0\n2 1 1 -1\n2 2 3 0",
                 "%%MatrixMarket matrix coordinate pattern symmetric\r\n9 9 3\r\n9 1\r\n2 7\r\n9 1\r\n",
                 "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n2\n3\n",

@@ -145,11 +145,10 @@ const std::array precisions{
 
 class Linalg : public BackendTest {
  protected:
-  static void check_solves(Form form, Links links, int n, unsigned count = 1) {
+  static void check_solves(Form form, Links links, int n, int count = 1) {
     for (const Precision& precision : precisions) {
-      std::vector<Rows> batch;
-      for (unsigned seed = 0; seed < count; ++seed)
-        batch.push_back(make_rows(n, links, precision.is_complex, seed));
+      std::vector<Rows> batch(count);
+      for (int seed = 0; seed < count; ++seed) batch[seed] = make_rows(n, links, precision.is_complex, seed);
       const Numbers b = make_vector(Index{n} * count, precision.is_complex);
       for (const Method method : {Method::cg, Method::jacobi}) {
         SCOPED_TRACE(testing::Message()
