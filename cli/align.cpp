@@ -8,8 +8,8 @@ struct TextSettings : PairSettings {
   std::string column;
   bool shows = false;
 
-  void check() const {
-    PairSettings::check();
+  void check_showing() const {
+    check();
     if (shows && (traces || !outputs.empty()))
       throw InvalidArgument("--show only prints; leave out -o and --alignments");
   }
@@ -68,6 +68,7 @@ int run_levenshtein(const TextSettings& settings) {
   const Inputs<io::NamedTexts> inputs(
       settings, [&](const io::Path& path) { return io::read_texts(path, settings.column); });
   std::vector<SequenceList<char32_t>> lists;
+  lists.reserve(inputs.files.size());
   for (const io::NamedTexts& file : inputs.files) lists.push_back(decode_utf8(file.texts));
   const auto distances = levenshtein(lists.front(), lists.back(), settings.pairing(), console.execution());
   io::PairScores scores = inputs.scores(settings, distances, "distance");
@@ -142,7 +143,7 @@ Command align_command() {
       {"--gap-extend", "N", "The cost of each further one [1; with --match, 2]", set_number(s.gap_extend, 0)},
   };
   const auto check = [=] {
-    settings->check();
+    settings->check_showing();
     if (settings->matrix && (settings->match || settings->mismatch)) {
       throw InvalidArgument("give --matrix, or --match and --mismatch, but not both");
     }
@@ -165,7 +166,7 @@ Command levenshtein_command() {
               "  lanewise levenshtein typed.txt dictionary.txt --nearest\n"
               "  lanewise levenshtein barcodes.fa -o distances.npy",
           .options = text_options(*settings, {}),
-          .check = [=] { settings->check(); },
+          .check = [=] { settings->check_showing(); },
           .run = [=] { return run_levenshtein(*settings); }};
 }
 

@@ -4,24 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from . import _core
 from ._call import Call, Progress, parse_device
 from ._libraries import CPU, NUMPY, Array
-from ._pairs import (
-    NO_LENGTHS,
-    Alignment,
-    Batch,
-    Texts,
-    adopt_scores,
-    as_alignment,
-    as_list,
-    result_shapes,
-)
-
-if TYPE_CHECKING:
-    pass
+from ._pairs import NO_LENGTHS, Alignment, Batch, Texts, adopt_scores, as_alignment, as_list, result_shapes
 
 Matrix: TypeAlias = str | os.PathLike[str] | Mapping[tuple[str, str], int] | Any
 _Table: TypeAlias = tuple[str, list[int]]

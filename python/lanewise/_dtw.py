@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._call import Call, Progress, parse_device, require_numbers
 from ._libraries import CPU, NUMPY, Array, Dtype, Library, library_of
-from ._pairs import (
-    NO_LENGTHS,
-    Batch,
-    result_shapes,
-    shaped,
-)
-
-if TYPE_CHECKING:
-    pass
+from ._pairs import NO_LENGTHS, Batch, result_shapes, shaped
 
 Series: TypeAlias = Any
 """An array of (step), (series, step) or (series, step, channel), or a list of (step) or (step, channel)."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from ._pairs import (
     as_list,
     result_shapes,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 def _is_integer_array(value: Texts) -> bool:

@@ -88,7 +88,7 @@ auto read_sequences(const io::Path& path, const std::string& column) {
 auto read_series(const io::Path& path, const std::optional<std::string>& layout, const Texts& columns) {
   io::SeriesFile file{.path = path, .columns = columns};
   if (layout) file.layout = io::parse_series_layout(*layout);
-  io::NamedSeries all = io::read_series(file);
+  const io::NamedSeries all = io::read_series(file);
   return std::tuple(to_array(Sequences<double>(all.series).values), all.series.lengths, all.names,
                     all.labels);
 }

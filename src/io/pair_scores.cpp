@@ -66,9 +66,10 @@ std::vector<Index> PairScores::best(bool greatest, bool skips_own) const {
 }
 
 std::string csv_text(std::string_view text) {
-  const bool is_number =
-      text.find_first_not_of("0123456789.", 1) == std::string_view::npos && text.size() > 1;
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 && !(is_number && text[0] == '-') ? "'" : "";
+  const bool is_negative_number = text.starts_with('-') &&
+                                  text.find_first_not_of("0123456789.", 1) == std::string_view::npos &&
+                                  text.size() > 1;
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 && !is_negative_number ? "'" : "";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }

@@ -58,6 +58,7 @@ class SeriesTable {
   explicit SeriesTable(const SeriesFile& file) : file_(&file), table_(file.path, file.csv) {
     choose_columns();
     std::vector<std::string> numbers;
+    numbers.reserve(columns_.size());
     for (const int column : columns_) numbers.push_back(std::to_string(column + 1));
     const Numbers read = read_numbers(file.path, numbers, file.csv);
     const auto take = [&](const auto* first) { values_.assign(first, first + read.view.size()); };

@@ -53,7 +53,7 @@ template <class Rule>
 struct PairJob {
   using T = typename Rule::Value;
   using V = std::conditional_t<Rule::substitutes, Halves, T>;
-  static constexpr int pairs_per_thread = sizeof(V) / sizeof(T);
+  static constexpr int pairs_per_thread = Rule::substitutes ? 2 : 1;
 
   Rule rule;
   const typename Rule::Element* x_data;
@@ -85,7 +85,7 @@ class SharedProfile {
  public:
   __device__ SharedProfile(const PairJob<Rule>& job, const std::array<wavefront::Member, 2>& xs,
                            int first_row) {
-    __shared__ std::array<Halves, rows * letters> memory;
+    __shared__ std::array<Halves, std::size_t{rows} * letters> memory;
     scores_ = memory.data();
     const int lane = static_cast<int>(threadIdx.x);
     const int low = Rule::letter_at(job.x_data + xs[0].first_step, xs[0].length, first_row + lane);
@@ -152,7 +152,8 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
   const int n = column.length;
   const auto* const steps = job.columns.lane_of(y);
   const int step_size = job.columns.width * warp_size;
-  V* const line = job.lines + (Index{blockIdx.x} * job.longest_y * passed * warp_size) + threadIdx.x;
+  const Strided<V> line{job.lines + (Index{blockIdx.x} * job.longest_y * passed * warp_size) + threadIdx.x,
+                        warp_size};
 
   std::array<wavefront::Member, pairs> xs;
   std::array<typename Rule::Score, pairs> totals;
@@ -163,7 +164,7 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
   }
   const wavefront::Band band(xs[0].length, n, rule.radius);
   const int row_count = wavefront::rows_of<Rule>(xs[0].length);
-  V best(rule.edge(0, 0)[0]);
+  V best(rule.edge(0, 0)[0]);  // NOLINT(misc-const-correctness): only some rules track it
 
   for (int first_row = 0, written = 0; first_row < row_count; first_row += rows) {
     const auto strip = strip_of(job, x, xs, first_row);
@@ -174,7 +175,7 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
       Cell cell = wavefront::broadcast<V>(rule.edge(0, j + 1));
       LANEWISE_UNROLL
       for (int k = 0; k < passed; ++k) {
-        if (j < written) cell[k] = line[((j * passed) + k) * warp_size];
+        if (j < written) cell[k] = line[(j * passed) + k];
       }
       return cell;
     };
@@ -192,7 +193,7 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
       // The lines of all the warps outgrow the cache.
       if (constexpr int ahead = 6; j + ahead < written) {
         LANEWISE_UNROLL
-        for (int k = 0; k < passed; ++k) prefetch(&line[(((j + ahead) * passed) + k) * warp_size]);
+        for (int k = 0; k < passed; ++k) prefetch(&line[((j + ahead) * passed) + k]);
       }
       const auto next_element = step[step_size];
       auto costs = strip.template costs<plain>(rule, element, step, warp_size);
@@ -204,7 +205,7 @@ __device__ __forceinline__ void sweep_pair(const PairJob<Rule>& job, Index x, In
       }
       LANEWISE_UNROLL
       for (int k = 0; k < passed; ++k) {
-        if (!is_last) line[((j * passed) + k) * warp_size] = cells[rows - 1][k];
+        if (!is_last) line[(j * passed) + k] = cells[rows - 1][k];
       }
       north_west = north;
       north = next_north;

@@ -82,7 +82,7 @@ struct Rule {
   /// Takes in a cell of the last column. x has `steps_left` steps from its row on, at least one.
   template <class Total>
   LANEWISE_INLINE static void gather(Total& total, const Cell<Value>& cell, int steps_left) {
-    if (steps_left == 1) total = cell[0];
+    if (steps_left == 1) total = cell[0];  // NOLINT(bugprone-signed-char-misuse): a score, and no character
   }
 
   template <class Total>
@@ -94,9 +94,11 @@ struct Rule {
 template <class Rule, class V>
 using CellOf = std::array<V, Rule::values>;
 
+// NOLINTBEGIN(readability-static-accessed-through-instance): a rule's functions may be either
 template <class Rule, class V>
 inline constexpr bool has_channels =
     requires(const Rule& rule, V x) { rule.add_channel(rule.compare(x, x), x, x, 1); };
+// NOLINTEND(readability-static-accessed-through-instance)
 
 /// The elements in one step of a sequence.
 template <class Rule>

@@ -4,9 +4,10 @@
 
 namespace lanewise {
 namespace cuda {
+namespace {
 
 template <class T>
-static void execute(const Context& context, const wavefront::Survey<T>& job) {
+void survey(const Context& context, const wavefront::Survey<T>& job) {
   const Index threads = std::min<Index>(ceil_div<Index>(job.count, 16), 1 << 16);
   for_each(context, threads, [=] __device__(Index first) {
     unsigned long long largest = 0;
@@ -17,15 +18,28 @@ static void execute(const Context& context, const wavefront::Survey<T>& job) {
   });
 }
 
-static void execute(const Context& context, const wavefront::FillScores& job) {
+void fill(const Context& context, const wavefront::FillScores& job) {
   for_each(context, job.count, [=] __device__(Index i) { job.scores[i] = job.value; });
 }
 
+}  // namespace
 }  // namespace cuda
 
-LANEWISE_EXPORT_KERNEL(wavefront::Survey<float>)
-LANEWISE_EXPORT_KERNEL(wavefront::Survey<double>)
-LANEWISE_EXPORT_KERNEL(wavefront::FillScores)
+template <>
+void run_on<Target::cuda>(const Context& context, const wavefront::Survey<float>& kernel) {
+  cuda::survey(context, kernel);
+}
+
+template <>
+void run_on<Target::cuda>(const Context& context, const wavefront::Survey<double>& kernel) {
+  cuda::survey(context, kernel);
+}
+
+template <>
+void run_on<Target::cuda>(const Context& context, const wavefront::FillScores& kernel) {
+  cuda::fill(context, kernel);
+}
+
 LANEWISE_EXPORT_KERNEL(wavefront::Sweep<wavefront::Warping<float>>)
 LANEWISE_EXPORT_KERNEL(wavefront::Sweep<wavefront::Warping<double>>)
 LANEWISE_EXPORT_KERNEL(wavefront::Sweep<wavefront::EditBits>)

@@ -72,7 +72,9 @@ class ComparedRows {
   __device__ auto costs(const Rule& rule, T first, const typename Rule::Element* step, int stride) const {
     return wavefront::compare_all<rows, held, !is_plain>(
         rule, [&](int row, int c) { return held_[row][c]; }, [&](int row, int c) { return at(rule, row, c); },
-        [&](int /*row*/, int c) -> T { return Rule::reads_letters || c == 0 ? first : step[c * stride]; });
+        [&](int /*row*/, int c) -> T {
+          return Rule::reads_letters || c == 0 ? first : step[Index{c} * stride];
+        });
   }
 
  private:

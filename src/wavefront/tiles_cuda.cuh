@@ -100,7 +100,7 @@ class ThreadProfile {
   static constexpr int letters = 32;
 
   __device__ static int sign_extended(unsigned word, int byte) {
-    int value = 0;
+    int value = 0;  // NOLINT(misc-const-correctness): the instruction writes it
     asm("prmt.b32 %0, %1, 0, %2;" : "=r"(value) : "r"(word), "r"(0x8880 + (0x1111 * byte)));
     return value;
   }
@@ -184,7 +184,7 @@ __device__ __forceinline__ void sweep_strip(const TileJob<Rule>& job, const Tile
   for (int r = 0; r < rows; ++r) cells[r] = rule.edge(first_row + r + 1, 0);
   Cell north_west = rule.edge(first_row, 0);
   if (first > 0 && lane == 0) line.await(first - 1, line.peek(first - 1), strip, north_west);
-  T best = rule.edge(0, 0)[0];
+  T best = rule.edge(0, 0)[0];  // NOLINT(misc-const-correctness): only some rules track it
 
   const auto step_at = [&](int j) { return y + (Index{min(max(j, 0), n - 1)} * width); };
   const auto fetches = [&](int t) { return lane < batch && t + lane < written; };

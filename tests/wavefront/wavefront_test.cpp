@@ -101,7 +101,7 @@ class Wavefront : public BackendTest {
   /// Relatives of one text, so that some pairs score far above chance.
   Texts texts(int count, int shortest, int longest, std::string_view letters) {
     const auto any_letter = [&] { return letters[between(0, static_cast<int>(letters.size()) - 1)]; };
-    while (std::ssize(ancestor_) < 2 * longest) ancestor_ += any_letter();
+    while (std::ssize(ancestor_) < Index{2} * longest) ancestor_ += any_letter();
     Texts all(count);
     for (std::string& text : all) {
       const int changes = between(0, 2) == 0 ? 100 : between(0, 20);
