@@ -111,12 +111,13 @@ def align_pairs(count: int, shortest: int, longest: int, threads: int) -> Iterat
 
 
 def long_texts(x: str, y: str, kind: str, threads: int) -> Iterator[Row]:
+    hint = 64 if kind == "related" else None  # it makes rapidfuzz try narrow bands first
     yield from race(
         f"Levenshtein, one {kind} pair of {LONG:,}",
         partial(lw.levenshtein, x, y, device="cpu", threads=threads),
         {
             "edlib": (lambda peer: peer.align(x, y), 1),
-            "rapidfuzz": (lambda peer: peer.distance.Levenshtein.distance(x, y, score_hint=64), 1),
+            "rapidfuzz": (lambda peer: peer.distance.Levenshtein.distance(x, y, score_hint=hint), 1),
         },
     )
     # Parasail's quickest for each: unrelated proteins fit 8 bits, and related ones need 32.
