@@ -40,7 +40,8 @@ struct Scan {
   std::optional<double> noise_level{};
   /// When each sample is taken, in seconds, broadcast to one frame's (*samples). A field map needs it.
   std::optional<View<const float>> times{};
-  /// In its place: the seconds between samples along the last axis of (*samples), and the first one's time.
+  /// In its place: the seconds between the samples of a readout, and the first one's time. A readout lies
+  /// along the last axis of (*samples), unless the trajectory shows that axis to run across the shots.
   double dwell_time = 0;
   double start_time = 0;
 };
@@ -114,16 +115,20 @@ struct ReconstructionOptions {
 
   /// (*shape), in hertz. A pixel's signal turns by exp(−2πi · field · time).
   std::optional<View<const float>> field_map{};
-  /// The time segments that stand for that phase. Unset: as many as keep it within 1e-3.
+  /// The time segments that stand for that phase. Unset: as many as keep it within 1e-4.
   std::optional<int> segments{};
-  /// Compresses the coils to this many; 0 keeps them as they are. Unset: a scan with many coils and no maps
-  /// keeps those that hold signal.
+  /// Compresses the coils to this many; 0 keeps them as they are. Unset: a scan with over 16 coils and no
+  /// maps keeps those that hold signal.
   std::optional<Index> virtual_coils{};
   /// Estimates the gradient delays of a radial scan, and moves its spokes by them.
   bool correct_delays = false;
   /// The most bytes to hold on the device, beside the caller's arrays. Unset: what is free. A larger job runs
-  /// in batches of coils.
+  /// in batches of coils. It leaves their k-space and maps in the host's memory, where they do not count.
   std::optional<Index> max_memory{};
+  /// False saves the time and memory of `Reconstruction::maps`.
+  bool return_maps = true;
+  /// Smooths a field map that is noisy, as a measured one is. False takes any map exactly as it is.
+  bool smooth_field_map = true;
 };
 
 struct StageTime {
@@ -136,8 +141,7 @@ struct Reconstruction {
   /// (*shape), or (frame, *shape) for several frames. The images of several sets of maps are combined by a
   /// root sum of squares, with the phase of the first.
   Array<Complex64> image;
-  /// The estimated maps, of the virtual coils if there are any. Empty if maps were given, or if gridding
-  /// needed none.
+  /// The estimated maps, of the scan's own coils. Empty if maps were given, or if gridding needed none.
   Array<Complex64> maps;
   double lambda = 0;
   /// ‖Aᴴy − (AᴴA + λI) x‖ / ‖Aᴴy‖ after each iteration. With an L1 prior, the image's relative change.
@@ -154,6 +158,8 @@ struct Reconstruction {
   /// *shape), without an axis that the job lacks. Otherwise empty.
   Array<Complex64> components;
   double time_lambda = 0;
+  /// The magnitude that is typical where the image is bright, from a first estimate. 0 if nothing needed it.
+  double image_level = 0;
   /// The standard deviation of the noise in a sample, as given or estimated. Unset if nothing needed it.
   std::optional<double> noise_level;
   /// The coils that were solved for, after compression.

@@ -245,6 +245,43 @@ class Scan:
         calibration: View | None,
         /,
     ) -> None: ...
+    def describe(
+        self,
+        frames: int,
+        noise: View | None,
+        noise_level: float | None,
+        times: View | None,
+        dwell_time: float,
+        start_time: float,
+        /,
+    ) -> None: ...
+
+class ReconstructionOptions:
+    def __init__(
+        self,
+        gridding: bool,
+        maps: View | None,
+        iterations: int | None,
+        tol: float | None,
+        precondition: bool,
+        exact: bool,
+        max_memory: int | None,
+        /,
+    ) -> None: ...
+    def set_prior(
+        self, reg: str, lam: float | None, auto: bool, reference: View | None, edge_threshold: float, /
+    ) -> None: ...
+    def set_time_prior(self, reg: str, lam: float | None, basis: View | None, /) -> None: ...
+    def set_corrections(
+        self,
+        field_map: View | None,
+        smooth_field_map: bool,
+        segments: int | None,
+        sets: int,
+        virtual_coils: int | None,
+        correct_delays: bool,
+        /,
+    ) -> None: ...
 
 def estimate_maps(
     scan: Scan | Dataset,
@@ -257,17 +294,15 @@ def estimate_maps(
     /,
 ) -> Exporter: ...
 def reconstruct(
-    scan: Scan | Dataset,
-    gridding: bool,
-    maps: View | None,
-    lam: float | None,
-    iterations: int | None,
-    tol: float | None,
-    precondition: bool,
-    exact: bool,
-    execution: Execution,
-    /,
-) -> tuple[Exporter, Exporter | None, float, list[float], bool, int, Layout | None]: ...
+    scan: Scan | Dataset, options: ReconstructionOptions, execution: Execution, /
+) -> tuple[
+    tuple[Exporter, Exporter | None, Exporter | None],
+    tuple[float, float, float | None, tuple[float, float, float] | None, float],
+    tuple[int, int, int],
+    tuple[list[float], bool, list[tuple[str, float]]],
+    int,
+    Layout | None,
+]: ...
 def simulate(
     shape: Sequence[int],
     sampling: str,

@@ -4,46 +4,10 @@
 #include <cmath>
 
 #include "mri/coils.hpp"
-#include "nudft/factored_sum.hpp"
+#include "mri/layout.hpp"
 #include "nudft/point_spread.hpp"
 
 namespace lanewise::mri {
-namespace {
-
-void for_each_cartesian_image(const Context& context, const Extent& image, const Cfloat* kspace, Index coils,
-                              const CoilImageSink& use) {
-  constexpr Index pixels_at_once = 1 << 22;
-  const Index group = std::clamp<Index>(pixels_at_once / volume(image), 1, coils);
-  const fft::VolumeTransform<float> transform(
-      context, fft::centred_specs(image, fft::Sign::plus, 1 / std::sqrt(volume(image))));
-  const Buffer<Cfloat> images(context, group * volume(image));
-  for (Index first = 0; first < coils; first += group) {
-    context.report("transforming", first, coils);
-    transform.apply(context, std::min(group, coils - first), kspace + (first * volume(image)), images.data());
-    use(first, std::min(group, coils - first), images.data());
-  }
-}
-
-void for_each_exact_image(const Context& context, const nudft::PointSet& samples, const Extent& image,
-                          const Cfloat* kspace, Index coils, const float* weights, const CoilImageSink& use) {
-  const Index count = samples.count();
-  const nudft::FactoredSum sum(context, samples, image, 1 / std::sqrt(volume(image)));
-  const Buffer<Cfloat> coil_image(context, volume(image));
-  const Buffer<Cfloat> weighted(context, weights != nullptr ? count : 0);
-  for (Index coil = 0; coil < coils; ++coil) {
-    const Cfloat* values = kspace + (coil * count);
-    if (weights != nullptr) {
-      run(context,
-          MultiplyCoils{
-              .in = values, .coils = 1, .pixels = count, .weights = weights, .out = weighted.data()});
-      values = weighted.data();
-    }
-    sum.adjoint(context, values, coil_image.data(), 1);
-    use(coil, 1, coil_image.data());
-  }
-}
-
-}  // namespace
 
 void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan, const Cfloat* kspace,
                          Index coils, const float* weights, const CoilImageSink& use) {
@@ -65,60 +29,106 @@ void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan,
   }
 }
 
-Encoding::Encoding(const Context& context, const Problem& problem, const Cfloat* kspace, bool exact)
-    : problem_(&problem), kspace_(kspace), samples_(problem.samples()) {
+Index cartesian_members(const Problem& problem) {
+  constexpr Index pixels_at_once = 1 << 22;
+  return std::max<Index>(pixels_at_once / problem.pixels(), 1);
+}
+
+Encoding::Encoding(const Context& context, const Problem& problem, Index frame,
+                   const View<const Complex64>& kspace, const Budget& budget, bool exact)
+    : problem_(&problem), samples_(problem.frame_samples()), members_(budget.batch) {
+  const double scale = 1 / std::sqrt(problem.pixels());
   if (problem.trajectory) {
-    plan_.emplace(context, problem.sampling.points, problem.image, transform_options);
-    if (exact) exact_samples_.emplace(context, nudft::sample_points(context, problem.sampling.points));
+    nufft::Coordinates<float> points = problem.sampling.points;
+    points.count = samples_;
+    for (const float*& along : points.along) {
+      if (along != nullptr) along += frame * samples_;
+    }
+    members_ = std::min(members_,
+                        plan_.emplace(context, points, problem.image, budget.transforms).members_at_once());
+    if (exact)
+      exact_sum_.emplace(context, exact_samples_.emplace(context, nudft::sample_points(context, points)),
+                         problem.image, scale);
     return;
   }
+
+  members_ = std::min(members_, cartesian_members(problem));
+  to_image_ = {context, fft::centred_specs(problem.image, fft::Sign::plus, scale)};
   mask_ = {context, problem.pixels()};
   const auto scratch = ReductionScratch::make(context);
   const Buffer<double> sampled(context, 1);
-  run(context, FindSampled{.kspace = kspace,
-                           .coils = problem.coils,
-                           .pixels = problem.pixels(),
-                           .scratch = scratch.data(),
-                           .mask = mask_.data(),
-                           .sampled = sampled.data()});
+  for (Index first = 0; first < problem.coils; first += budget.batch) {
+    const Index coils = std::min(budget.batch, problem.coils - first);
+    run(context, FindSampled{.kspace = Input<Complex64>(context, range_of(kspace, first, coils)).data(),
+                             .coils = coils,
+                             .pixels = problem.pixels(),
+                             .scratch = scratch.data(),
+                             .mask = mask_.data(),
+                             .sampled = sampled.data(),
+                             .adds = first > 0});
+  }
   samples_ = std::llround(sampled.to_host(context)[0]);
 }
 
-void Encoding::combine(const Context& context, const Cfloat* maps, float scale, bool compensate_density,
-                       Cfloat* image) const {
-  const Index pixels = problem_->pixels();
-  const auto add = [&](Index first, Index coils, const Cfloat* images) {
-    run(context, CombineCoils{.images = images,
-                              .maps = maps != nullptr ? maps + (first * pixels) : nullptr,
-                              .coils = coils,
-                              .pixels = pixels,
-                              .scale = scale,
-                              .first = first == 0,
-                              .sum = image});
-  };
-  if (!plan_) {
-    for_each_cartesian_image(context, problem_->image, kspace_, problem_->coils, add);
+void Encoding::forward(const Context& context, Cfloat* images, Cfloat* values, Index members) const {
+  if (plan_) {
+    plan_->forward(context, images, values, members);
     return;
   }
-  Buffer<float> weights;
-  if (compensate_density) {
-    weights = {context, samples_};
-    plan_->density_compensation(context, weights.data());
-  }
-  if (exact_samples_) {
-    for_each_exact_image(context, *exact_samples_, problem_->image, kspace_, problem_->coils, weights.data(),
-                         add);
+  const Index pixels = problem_->pixels();
+  fft::VolumeTransform<float>(context,
+                              fft::centred_specs(problem_->image, fft::Sign::minus, 1 / std::sqrt(pixels)))
+      .apply(context, members, images, values);
+  run(context,
+      MultiplyCoils{.in = values, .coils = members, .pixels = pixels, .image = mask_.data(), .out = values});
+}
+
+void Encoding::adjoint(const Context& context, const Cfloat* values, Cfloat* images, Index members) const {
+  if (exact_sum_) {
+    for (Index i = 0; i < members; ++i)
+      exact_sum_->adjoint(context, values + (i * samples_), images + (i * problem_->pixels()), 1);
+  } else if (plan_) {
+    plan_->adjoint(context, values, images, members);
   } else {
-    for_each_coil_image(context, *plan_, kspace_, problem_->coils, weights.data(), add);
+    to_image_.apply(context, members, values, images);
   }
 }
 
-nufft::PointSpread<float> Encoding::point_spread(const Context& context) const {
-  if (exact_samples_)
-    return nudft::point_spread<float>(context, *exact_samples_, nullptr, problem_->image,
-                                      problem_->sampling.on_grid);
-  if (plan_) return {context, *plan_, problem_->sampling.on_grid};
-  return {context, mask_.data(), problem_->image};
+Buffer<float> Encoding::density_compensation(const Context& context) const {
+  if (!plan_) return {};
+  const Buffer<float> weights(context, samples_);
+  plan_->density_compensation(context, weights.data());
+  return weights;
+}
+
+nufft::PointSpread<float> Encoding::point_spread(const Context& context, const float* weights) const {
+  const Extent& image = problem_->image;
+  if (weights == nullptr) {
+    if (exact_samples_)
+      return nudft::point_spread<float>(context, *exact_samples_, nullptr, image, problem_->on_grid());
+    if (plan_) return {context, *plan_, problem_->on_grid()};
+    return {context, mask_.data(), image};
+  }
+
+  const Index count = problem_->frame_samples();
+  const auto weigh = [&](const Cfloat* in, Index rows, Cfloat* out) {
+    run(context, MultiplyCoils{.in = in, .coils = rows, .pixels = count, .weights = weights, .out = out});
+  };
+  if (!plan_) {
+    const Buffer<Cfloat> weighted(context, count);
+    weigh(mask_.data(), 1, weighted.data());
+    return {context, weighted.data(), image};
+  }
+  return {context, image, problem_->on_grid(), [&](const auto& shifts, Cfloat* blocks) {
+            const Buffer<Cfloat> phases(context, std::ssize(shifts) * count);
+            for (Index i = 0; i < std::ssize(shifts); ++i) {
+              run(context,
+                  nufft::ShiftPhases<float>{
+                      .points = plan_->points(), .shift = shifts[i], .values = phases.data() + (i * count)});
+            }
+            weigh(phases.data(), std::ssize(shifts), phases.data());
+            adjoint(context, phases.data(), blocks, std::ssize(shifts));
+          }};
 }
 
 }  // namespace lanewise::mri

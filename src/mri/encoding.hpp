@@ -3,7 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "mri/problem.hpp"
+#include "mri/budget.hpp"
+#include "nudft/factored_sum.hpp"
 #include "nudft/points.hpp"
 #include "nufft/point_spread.hpp"
 
@@ -16,25 +17,38 @@ using CoilImageSink = std::function<void(Index, Index, const Cfloat*)>;
 void for_each_coil_image(const Context& context, const nufft::Plan<float>& plan, const Cfloat* kspace,
                          Index coils, const float* weights, const CoilImageSink& use);
 
-/// The Fourier part of a scan's model, Cartesian or not.
+/// The Cartesian coil images to transform at once.
+Index cartesian_members(const Problem& problem);
+
+/// The Fourier transform of one frame, Cartesian or not.
 class Encoding {
  public:
-  /// `problem` and `kspace` must outlive it. With `exact`, the exact sum stands in for the NUFFT.
-  Encoding(const Context& context, const Problem& problem, const Cfloat* kspace, bool exact = false);
+  /// `problem` must outlive it, and `kspace` is the frame's (coil, *samples). With `exact`, the exact sum
+  /// stands in for the NUFFT's adjoint.
+  Encoding(const Context& context, const Problem& problem, Index frame, const View<const Complex64>& kspace,
+           const Budget& budget, bool exact);
 
+  /// For Cartesian data, those that were sampled.
   [[nodiscard]] Index samples() const { return samples_; }
-  /// image ← Σ conj(map) · Fᴴy · scale, or with no maps Σ |Fᴴy · scale|².
-  void combine(const Context& context, const Cfloat* maps, float scale, bool compensate_density,
-               Cfloat* image) const;
-  [[nodiscard]] nufft::PointSpread<float> point_spread(const Context& context) const;
+  [[nodiscard]] Index members_at_once() const { return members_; }
+
+  /// May overwrite `images`.
+  void forward(const Context& context, Cfloat* images, Cfloat* values, Index members) const;
+  void adjoint(const Context& context, const Cfloat* values, Cfloat* images, Index members) const;
+  /// Empty for Cartesian data.
+  [[nodiscard]] Buffer<float> density_compensation(const Context& context) const;
+  /// Of samples that count `weights` times each, unless that is null.
+  [[nodiscard]] nufft::PointSpread<float> point_spread(const Context& context, const float* weights) const;
 
  private:
   const Problem* problem_;
-  const Cfloat* kspace_;
   Index samples_;
+  Index members_;
   std::optional<nufft::Plan<float>> plan_;
   std::optional<nudft::PointSet> exact_samples_;
+  std::optional<nudft::FactoredSum> exact_sum_;
   Buffer<Cfloat> mask_;
+  fft::VolumeTransform<float> to_image_;
 };
 
 }  // namespace lanewise::mri

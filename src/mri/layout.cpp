@@ -13,10 +13,8 @@ namespace {
 
 constexpr std::string_view units_hint = "Give its units with --traj-units (traj_units= in Python)";
 
-View<const Complex64> with_leading_one(View<const Complex64> view) {
-  view.shape.insert(view.shape.begin(), 1);
-  view.strides.insert(view.strides.begin(), 0);
-  return view;
+View<const Complex64> with_leading_one(const View<const Complex64>& view) {
+  return with_axis(view, 0, 1, 0);
 }
 
 /// The largest |k| of each component, in cycles per field of view.
@@ -86,6 +84,15 @@ View<const Complex64> match_grid(const View<const Complex64>& kspace, const Shap
           "data needs its trajectory",
           shape, kspace.shape);
   return view;
+}
+
+std::vector<View<const Complex64>> split_sets(const View<const Complex64>& maps, Index coils, Index axes) {
+  const Shape longer = without_ones(maps.shape);
+  if (std::ssize(longer) != axes + 2 || longer[1] != coils || longer[0] > coils) return {maps};
+  const auto axis = static_cast<int>(std::ranges::find(maps.shape, longer[0]) - maps.shape.begin());
+  std::vector<View<const Complex64>> sets;
+  for (Index set = 0; set < longer[0]; ++set) sets.push_back(item_of(maps, set, axis));
+  return sets;
 }
 
 View<const float> trim_trajectory(const View<const float>& trajectory) {

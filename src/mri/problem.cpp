@@ -23,16 +23,17 @@ Shape shape_of_maps(const View<const Complex64>& maps, Index coils) {
   return {coil_axis + 1, maps.shape.end()};
 }
 
+/// The axes along which the samples move.
+Index count_axes(const nufft::Trajectory<float>& trajectory) {
+  return std::ranges::count_if(trajectory.survey().extent, [](double extent) { return extent > 0; });
+}
+
 }  // namespace
 
-CoilData::CoilData(const Context& context, const View<const Complex64>& view, std::string_view name)
+CoilData::CoilData(const Context& context, const View<const Complex64>& view, std::string_view name,
+                   Index first_coil)
     : values(context, view) {
-  const auto scratch = ReductionScratch::make(context);
-  const Buffer<float> found(context, 1);
-  run(context,
-      FindLargest{
-          .values = values.data(), .count = view.size(), .scratch = scratch.data(), .largest = found.data()});
-  const float largest = found.to_host(context)[0];
+  const float largest = find_largest(context, values.data(), view.size());
   if (!std::isfinite(largest)) {
     const Array<Complex64> host = to_array(view, Device::cpu(), context.execution());
     const Complex64* bad = std::find_if(host.data(), host.data() + host.size(), [](Complex64 value) {
@@ -40,7 +41,8 @@ CoilData::CoilData(const Context& context, const View<const Complex64>& view, st
     });
     const Index per_coil = view.size() / view.shape[0];
     fail("a value in {} is not finite: element {} of coil {} is {}{:+}i", name,
-         (bad - host.data()) % per_coil, (bad - host.data()) / per_coil, bad->real(), bad->imag());
+         (bad - host.data()) % per_coil, first_coil + ((bad - host.data()) / per_coil), bad->real(),
+         bad->imag());
   }
   all_zero = largest == 0;
   if (all_zero) return;
@@ -50,19 +52,31 @@ CoilData::CoilData(const Context& context, const View<const Complex64>& view, st
 }
 
 Problem::Problem(const Context& context, const Scan& scan,
-                 const std::optional<View<const Complex64>>& given_maps) {
+                 const std::optional<View<const Complex64>>& given_maps)
+    : frames(scan.frames) {
   require(scan.kspace.rank() > 0 && scan.kspace.size() > 0, "the k-space has shape {}; expected some samples",
           scan.kspace.shape);
+  require(frames == 1 || (scan.kspace.rank() >= 2 && scan.kspace.shape[0] == frames),
+          "the k-space has shape {}; expected its {} frames first, as (frame, coil, *samples)",
+          scan.kspace.shape, frames);
+  const View<const Complex64> first_frame = frames > 1 ? item_of(scan.kspace, 0) : scan.kspace;
+  shape = scan.shape;
   if (scan.trajectory) {
-    require(!scan.calibration, "calibration lines go with Cartesian data, but a trajectory was given");
-    trajectory.emplace(context, trim_trajectory(*scan.trajectory), scan.units, scan.field_of_view);
-    kspace = match_samples(scan.kspace, trajectory->sample_shape());
-    coils = kspace.shape[0];
-    shape = scan.shape;
-    if (shape.empty()) {
-      shape =
-          given_maps && given_maps->rank() > 0 ? shape_of_maps(*given_maps, coils) : infer_shape(*trajectory);
-    }
+    read_trajectory(context, scan, first_frame);
+  } else {
+    if (shape.empty()) shape = after_coil_axis(with_coil_axis(first_frame, 2));
+    kspace = match_grid(first_frame, shape);
+  }
+  coils = kspace.shape[0];
+  if (frames > 1) kspace = with_axis(kspace, 1, frames, scan.kspace.strides[0]);
+  if (given_maps) {
+    maps = split_sets(*given_maps, coils,
+                      shape.empty() ? count_axes(*trajectory) : std::ssize(without_ones(shape)));
+  }
+
+  if (trajectory) {
+    if (shape.empty())
+      shape = given_maps && maps[0].rank() > 0 ? shape_of_maps(maps[0], coils) : infer_shape(*trajectory);
     // A plane may keep its axis of length 1 anywhere.
     const bool planar = trajectory->components() == 3 && trajectory->survey().extent[2] == 0;
     const Shape paired =
@@ -70,14 +84,10 @@ Problem::Problem(const Context& context, const Scan& scan,
     sampling = trajectory->pair_with(paired);
     check_reach(*trajectory, paired);
   } else {
-    shape = scan.shape.empty() ? after_coil_axis(with_coil_axis(scan.kspace, 2)) : scan.shape;
-    kspace = match_grid(scan.kspace, shape);
-    coils = kspace.shape[0];
     // Only a size can tell one coil's volume from several coils' planes.
-    require(!scan.shape.empty() || !given_maps || with_coil_axis(*given_maps, 2).shape[0] == coils,
+    require(!scan.shape.empty() || !given_maps || with_coil_axis(maps[0], 2).shape[0] == coils,
             "the k-space has shape {} and the maps {}, which disagree on the number of coils; expected "
-            "(coil, *size) for "
-            "both, or give the size (--size, or shape= in Python)",
+            "(coil, *size) for both, or give the size (--size, or shape= in Python)",
             scan.kspace.shape, given_maps ? given_maps->shape : Shape{});
   }
   image = nufft::image_extent(shape);
@@ -88,8 +98,37 @@ Problem::Problem(const Context& context, const Scan& scan,
             "the {} have shape {}; expected {}, as (coil, *size)", name, view.shape, maps_shape());
     return with_coil_axis(view.squeezed(), coils == 1 ? view.rank() : 0);
   };
-  if (given_maps) maps = as_coil_images(*given_maps, "maps");
+  for (View<const Complex64>& set : maps) set = as_coil_images(set, "maps");
   if (scan.calibration) calibration = as_coil_images(*scan.calibration, "calibration lines");
+  if (frames > 1 && !trajectory && !given_maps && !calibration) average_frames(context);
+}
+
+void Problem::read_trajectory(const Context& context, const Scan& scan,
+                              const View<const Complex64>& first_frame) {
+  require(!scan.calibration, "calibration lines go with Cartesian data, but a trajectory was given");
+  View<const float> points = trim_trajectory(*scan.trajectory);
+  if (frames > 1 && points.rank() > 0) {
+    const Index of_one_coil = first_frame.size() / first_frame.shape[0];
+    shares_trajectory =
+        points.rank() < 3 || points.shape[0] != frames || points.size() == of_one_coil * points.shape.back();
+    if (shares_trajectory) points = with_axis(points, 0, frames, 0);
+  }
+  trajectory.emplace(context, points, scan.units, scan.field_of_view);
+  const Shape& all = trajectory->sample_shape();
+  kspace = match_samples(first_frame, Shape(all.begin() + (frames > 1 ? 1 : 0), all.end()));
+}
+
+void Problem::average_frames(const Context& context) {
+  require_memory(context, (coils + frames) * pixels() * Index{sizeof(Cfloat)}, "the mean of the frames");
+  mean_frame_ = {context, coils * pixels()};
+  for (Index coil = 0; coil < coils; ++coil) {
+    const Input<Complex64> values(context, item_of(kspace, coil));
+    run(context, AverageFrames{.kspace = values.data(),
+                               .frames = frames,
+                               .pixels = pixels(),
+                               .mean = mean_frame_.data() + (coil * pixels())});
+  }
+  calibration = view_of<Complex64>(context, mean_frame_.data(), item_of(kspace, 0, 1).shape);
 }
 
 Shape Problem::maps_shape() const {

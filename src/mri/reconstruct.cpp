@@ -1,203 +1,231 @@
 #include <algorithm>
-#include <cmath>
+#include <chrono>
 
 #include "core/require.hpp"
-#include "mri/coils.hpp"
-#include "mri/encoding.hpp"
-#include "mri/espirit.hpp"
-#include "mri/solve.hpp"
+#include "mri/checks.hpp"
+#include "mri/delays.hpp"
+#include "mri/lambda.hpp"
+#include "mri/mixing.hpp"
+#include "mri/noise.hpp"
+#include "mri/prepare.hpp"
 
 namespace lanewise::mri {
 namespace {
 
-// The defaults; docs/reconstruction.md gives the reasons.
-constexpr double default_lambda = 0.01;
-constexpr int default_iteration_cap = 48;
-constexpr int iteration_cap_with_tolerance = 300;
-constexpr double default_step_tolerance = 3e-3;
-constexpr int most_iterations = 1'000'000;
+constexpr Index value_bytes = sizeof(Cfloat);
 
-void check(const ReconstructionOptions& options) {
-  if (options.lambda)
-    require(*options.lambda >= 0 && *options.lambda < 1e30,
-            "lambda is {}; expected a finite number, 0 or more", *options.lambda);
-  if (options.iterations) {
-    require(*options.iterations >= 1 && *options.iterations <= most_iterations,
-            "iterations is {}; expected 1 to {}", *options.iterations, most_iterations);
+class Stopwatch {
+ public:
+  /// Waits for the device, and records the time since the last lap.
+  void lap(const Context& context, std::string stage, Reconstruction& result) {
+    context.synchronize();
+    const auto now = std::chrono::steady_clock::now();
+    result.timings.push_back(
+        {.stage = std::move(stage),
+         .seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count()});
   }
-  if (options.tolerance)
-    require(*options.tolerance > 0 && *options.tolerance < 1,
-            "the tolerance is {}; expected a number between 0 and 1", *options.tolerance);
-}
 
-linalg::CgLimits limits_of(const ReconstructionOptions& options) {
-  if (options.tolerance)
-    return {.iterations = options.iterations.value_or(iteration_cap_with_tolerance),
-            .tolerance = *options.tolerance};
-  if (options.iterations) return {.iterations = *options.iterations};
-  return {.iterations = default_iteration_cap, .step_tolerance = default_step_tolerance};
-}
-
-/// The most that the job holds at once, beyond the caller's arrays.
-Index bytes_needed(const Context& context, const Problem& problem, const ReconstructionOptions& options) {
-  constexpr Index value = sizeof(Cfloat);
-  const Index image = problem.pixels() * value;
-  const bool iterates = options.method == Method::cg;
-  Index held = (options.exact ? 4 : 2) * image;
-  if (!is_usable_in_place(context, problem.kspace)) held += problem.kspace.size() * value;
-  if (problem.maps ? !is_usable_in_place(context, *problem.maps) : iterates) held += problem.coils * image;
-
-  Index transforming = 3 * image;
-  if (problem.trajectory) {
-    const Index blocks = nufft::PointSpread<float>::block_count(problem.image, problem.sampling.on_grid);
-    transforming = nufft::Plan<float>::bytes_needed(context.on_gpu(), problem.image, problem.samples(),
-                                                    transform_options, std::max(problem.coils, blocks)) +
-                   (blocks * problem.samples() * value);
-  }
-  const auto on_grid = problem.trajectory ? problem.sampling.on_grid : std::array{true, true, true};
-  const auto shape = nufft::PointSpread<float>::normal_shape(context.target(), problem.image, on_grid);
-  const Index solving =
-      iterates ? fft::Convolution<float>::bytes_needed(context.target(), shape, problem.coils) + (5 * image)
-               : 0;
-  return held + std::max(transforming, solving);
-}
-
-/// Coil maps, with their power evened out.
-struct Sensitivities {
-  const Cfloat* maps;
-  Buffer<Cfloat> balance;
-  /// `MapPower::typical`
-  double power;
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-Sensitivities weigh(const Context& context, const Problem& problem, const Cfloat* maps, float scale) {
-  const Buffer<Cfloat> balance(context, problem.pixels());
-  const Buffer<MapPower> found(context, 1);
-  const auto scratch = ReductionScratch::make(context);
-  run(context, BalanceMaps{.maps = maps,
-                           .coils = problem.coils,
-                           .pixels = problem.pixels(),
-                           .scale = scale,
-                           .scratch = scratch.data(),
-                           .power = found.data(),
-                           .balance = balance.data()});
-  const MapPower power = found.to_host(context)[0];
-  require(power.pixels > 0, "{}",
-          problem.maps ? "the maps are zero everywhere"
-                       : "no coil maps could be estimated: the centre of k-space holds no consistent signal");
-  const double typical = power.typical / scale / scale;
-  require(typical > 1e-24 && typical < 1e24, "the maps have a norm of about {:.3g}; expected 1e-12 to 1e12",
-          std::sqrt(typical));
-  return {.maps = maps, .balance = balance, .power = typical};
+Device choose_device(const Scan& scan, const ReconstructionOptions& options, const Execution& execution) {
+  constexpr double set_up_passes = 8;
+  constexpr double usual_segments = 10;
+  constexpr double usual_solves = 7;
+  // The exact sum costs about a pass for every 50 samples, each of which has up to 3 components.
+  const Index exact_passes = options.exact && scan.trajectory ? scan.trajectory->size() / 150 : 0;
+  const double solving =
+      options.method == Method::cg ? expected_passes(options) * (options.auto_lambda ? usual_solves : 1) : 0;
+  const double passes = (set_up_passes + static_cast<double>(exact_passes) + solving) *
+                        (options.field_map ? usual_segments : 1);
+  return choose_device_for(scan, options.maps, passes, execution);
 }
 
-Buffer<Cfloat> grid(const Context& context, const Problem& problem, const CoilData& kspace,
-                    const std::optional<Sensitivities>& coils, bool exact, Reconstruction& result) {
-  const Encoding encoding(context, problem, kspace.values.data(), exact);
-  const Buffer<Cfloat> image(context, problem.pixels());
-  encoding.combine(context, coils ? coils->maps : nullptr, kspace.scale, true, image.data());
-  run(context, FinishGridding{.image = image.data(),
-                              .balance = coils ? coils->balance.data() : nullptr,
-                              .pixels = problem.pixels(),
-                              .scale = static_cast<float>(1 / (kspace.scale * (coils ? coils->power : 1)))});
-  result.samples = encoding.samples();
-  return image;
+Demand demand_of(const Problem& problem, const ReconstructionOptions& options, const Segments* segments,
+                 const Basis* basis) {
+  const bool iterates = options.method == Method::cg;
+  const Index count = segments != nullptr ? segments->count() : 0;
+  return {.iterates = iterates,
+          .exact = options.exact,
+          .sets = !options.maps && iterates ? options.espirit.sets : std::ssize(problem.maps),
+          .unknowns = basis != nullptr ? basis->rank() : problem.frames,
+          .segments = count,
+          .kernels = count_kernels(problem, basis) * std::max<Index>(count, 1),
+          .prior_arrays = Priors::arrays_needed(options, problem),
+          .searches = options.auto_lambda};
 }
 
-Buffer<Cfloat> iterate(const Context& context, Problem& problem, const CoilData& kspace,
-                       const Sensitivities& coils, const ReconstructionOptions& options,
-                       Reconstruction& result) {
-  result.lambda = options.lambda.value_or(default_lambda * coils.power);
-  // Aᴴy is brought near 1, so that the solver's squares stay in range whatever the units of the data and the
-  // maps.
-  const double scale = kspace.scale * std::exp2(-std::round(std::log2(coils.power) / 2));
-  const Buffer<Cfloat> image(context, problem.pixels());
+Index limit_for(const Context& context, const Problem& problem, const Demand& demand,
+                std::optional<Index> max_memory) {
+  return memory_limit(context, max_memory, bytes_needed(context, problem, demand, {.batch = problem.coils}));
+}
 
-  // Each stage frees its memory before the next one takes its own.
-  const NormalSolver solver = [&] {
-    const nufft::PointSpread<float> point_spread = [&] {
-      const Encoding encoding(context, problem, kspace.values.data(), options.exact);
-      result.samples = encoding.samples();
-      encoding.combine(context, coils.maps, static_cast<float>(scale), false, image.data());
-      return encoding.point_spread(context);
-    }();
-    // Cartesian samples are never denser than the grid, so there is nothing to even out.
-    std::optional<double> density_floor;
-    if (options.precondition && problem.trajectory) {
-      density_floor =
-          std::min(1.0, static_cast<double>(result.samples) / static_cast<double>(problem.pixels()));
-    }
-    problem.trajectory.reset();
-    return NormalSolver(context, point_spread,
-                        {.pixels = problem.pixels(),
-                         .maps = coils.maps,
-                         .coils = problem.coils,
-                         .map_power = coils.power,
-                         .balance = coils.balance.data(),
-                         .lambda = result.lambda},
-                        density_floor);
-  }();
-
-  const linalg::CgLimits limits = limits_of(options);
-  linalg::CgResult<float> solution = solver.solve(context, image.data(), 1, limits);
-  run(context, MultiplyCoils{.in = reinterpret_cast<const Cfloat*>(solution.x.data()),
-                             .coils = 1,
-                             .pixels = problem.pixels(),
-                             .scale = static_cast<float>(1 / (scale * coils.power)),
-                             .out = image.data()});
-  result.residuals = std::move(solution.residuals);
-  result.converged = !options.tolerance || solution.stop == linalg::CgStop::converged;
-  // Once nothing is left to reduce, further iterations leave the image and its residual as they are.
-  if (options.iterations && !options.tolerance) {
-    result.residuals.resize(limits.iterations, result.residuals.empty() ? 0 : result.residuals.back());
+/// On the host if the coils' arrays do not fit the GPU whole.
+Preparation prepare_where_it_fits(const Context& context, Problem& problem, const Scan& scan,
+                                  const ReconstructionOptions& options, const Demand& demand) {
+  const Index limit = limit_for(context, problem, demand, options.max_memory);
+  // A job that can never fit is refused before any work is done.
+  (void)fit_budget(context, problem, demand, limit);
+  const Index mixed_bytes =
+      (problem.kspace.size() + (demand.sets * problem.coils * problem.pixels())) * value_bytes;
+  if (!context.on_gpu() || bytes_needed(context, problem, demand, {.batch = 1}) + mixed_bytes <= limit) {
+    Preparation made = prepare(context, problem, scan, options);
+    if (!context.on_gpu()) made.bytes = 0;
+    return made;
   }
-  return image;
+  const Context host(context.execution(), Device::cpu());
+  // A CPU context cannot wait for the stream that the caller's arrays are ordered on.
+  context.synchronize();
+  Problem on_host(host, scan, options.maps);
+  Preparation made = prepare(host, on_host, scan, options);
+  made.bytes = 0;
+  problem.kspace = on_host.kspace;
+  problem.maps = on_host.maps;
+  problem.coils = on_host.coils;
+  return made;
+}
+
+Shape with_leading(Shape shape, std::initializer_list<Index> lengths) {
+  for (const Index length : lengths) {
+    if (length > 1) shape.insert(shape.begin(), length);
+  }
+  return shape;
+}
+
+/// `unknowns` times `scale` are (frame or coefficient, set, pixels) in the caller's units.
+void deliver(const Context& context, const Model& model, const Cfloat* unknowns, double scale, Device device,
+             Reconstruction& result) {
+  const Problem& problem = *model.problem;
+  const Index size = model.image_size();
+  const Index sets = size / problem.pixels();
+  const auto scaled = [&](const Cfloat* values, const Buffer<Cfloat>& out, const Shape& shape) {
+    run(context, MultiplyCoils{.in = values,
+                               .coils = 1,
+                               .pixels = out.size(),
+                               .scale = static_cast<float>(scale),
+                               .out = out.data()});
+    return to_array<Complex64>(context, out, shape, device);
+  };
+  const auto mixed = [&](const Matrix& matrix) {
+    const Buffer<Cfloat> out(context, matrix.rows * size);
+    mix_coils(context, matrix, unknowns, size, out.data());
+    return out;
+  };
+
+  Buffer<Cfloat> frames;
+  if (model.basis != nullptr) {
+    Shape shape = with_leading(problem.shape, {sets});
+    shape.insert(shape.begin(), model.unknowns());
+    const Buffer<Cfloat> coefficients = mixed(model.basis->to_given());
+    result.components = scaled(coefficients.data(), coefficients, shape);
+    frames = mixed(model.basis->to_frames());
+    unknowns = frames.data();
+  } else if (sets > 1) {
+    result.components = scaled(unknowns, {context, problem.frames * size},
+                               with_leading(problem.shape, {sets, problem.frames}));
+  }
+  const Buffer<Cfloat> image(context, problem.frames * problem.pixels());
+  if (sets > 1) {
+    run(context, CombineSets{.images = unknowns,
+                             .frames = problem.frames,
+                             .sets = sets,
+                             .pixels = problem.pixels(),
+                             .combined = image.data()});
+    unknowns = image.data();
+  }
+  result.image = scaled(unknowns, image, with_leading(problem.shape, {problem.frames}));
+}
+
+template <class T>
+const T* address_of(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+void solve(const Context& context, const Model& model, const Scan& scan, const ReconstructionOptions& options,
+           Stopwatch& stopwatch, Reconstruction& result) {
+  System system = assemble(context, model);
+  result.samples = system.samples;
+  stopwatch.lap(context, "transforming", result);
+  Fit fit = fit_image(context, model, std::move(system), options, result.noise_level);
+  result.lambda = fit.lambda;
+  result.time_lambda = fit.time_lambda;
+  result.image_level = fit.level * model.result_scale();
+  result.residuals = std::move(fit.solution.residuals);
+  result.converged = fit.solution.converged;
+  deliver(context, model, fit.solution.unknowns(), model.result_scale(), scan.kspace.device, result);
+  stopwatch.lap(context, "solving", result);
 }
 
 }  // namespace
 
-Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& options,
+Reconstruction reconstruct(const Scan& given, const ReconstructionOptions& options,
                            const Execution& execution) {
-  check(options);
-  require(scan.frames == 1 && !scan.noise && options.espirit.sets == 1 &&
-              options.regulariser == Regulariser::l2 && !options.auto_lambda && !options.reference &&
-              options.time_regulariser == TimeRegulariser::none && !options.time_lambda && !options.basis &&
-              !options.field_map && !options.segments && options.virtual_coils.value_or(0) == 0 &&
-              !options.correct_delays && !options.max_memory,
-          "this build reconstructs only one frame with an l2 prior, one set of maps and no corrections");
+  check(given, options);
   const bool iterates = options.method == Method::cg;
-  constexpr double set_up_passes = 8;
-  // The exact sum costs about a pass for every 50 samples, each of which has up to 3 components.
-  const Index exact_passes = options.exact && scan.trajectory ? scan.trajectory->size() / 150 : 0;
-  const double passes = set_up_passes + static_cast<double>(exact_passes) +
-                        (iterates ? options.iterations.value_or(default_iteration_cap / 2) : 0);
-  const Context context(execution, choose_device_for(scan, options.maps, passes, execution));
-  Problem problem(context, scan, options.maps);
-  require_memory(context, bytes_needed(context, problem, options),
-                 fmt::format("reconstructing {} from {} coils", problem.shape, problem.coils));
-  const CoilData kspace(context, problem.kspace, "the k-space");
-
+  Stopwatch stopwatch;
+  const Context context(execution, choose_device(given, options, execution));
   Reconstruction result;
-  result.coils = result.virtual_coils = problem.coils;
   result.device = context.device();
-  CoilData given_maps;
-  Buffer<Cfloat> estimated_maps;
-  std::optional<Sensitivities> coils;
-  if (problem.maps) {
-    given_maps = {context, *problem.maps, "the maps"};
-    coils = weigh(context, problem, given_maps.values.data(), given_maps.scale);
-  } else if (iterates) {
-    estimated_maps = estimate_maps(context, problem, kspace, options.espirit);
-    coils = weigh(context, problem, estimated_maps.data(), 1);
+
+  Scan scan = given;
+  Array<float> corrected;
+  if (options.correct_delays && given.trajectory) {
+    const std::optional<GradientDelays> delays = estimate_delays(context, given);
+    if (!delays)
+      fail("gradient delays cannot be estimated: they need straight spokes through the centre of k-space");
+    // The corrected spokes reach a little further, which must not change the image's size.
+    scan.shape = Problem(context, given, options.maps).shape;
+    corrected = correct_delays(context, *given.trajectory, *delays);
+    scan.trajectory = std::as_const(corrected).view();
+    result.delays = {delays->xx, delays->yy, delays->xy};
+    stopwatch.lap(context, "correcting delays", result);
   }
 
-  const Buffer<Cfloat> image = iterates && coils
-                                   ? iterate(context, problem, kspace, *coils, options, result)
-                                   : grid(context, problem, kspace, coils, options.exact, result);
-  result.image = to_array<Complex64>(context, image, problem.shape, scan.kspace.device);
-  if (estimated_maps.size() > 0)
-    result.maps = to_array<Complex64>(context, estimated_maps, problem.maps_shape(), scan.kspace.device);
-  context.synchronize();
+  Problem problem(context, scan, options.maps);
+  check(problem, options);
+  result.coils = problem.coils;
+  std::optional<Segments> segments;
+  if (options.field_map)
+    result.segments = static_cast<int>(segments.emplace(context, problem, scan, options).count());
+  std::optional<Basis> basis;
+  if (options.basis) basis.emplace(context, *options.basis, problem.frames);
+  const Demand demand = demand_of(problem, options, address_of(segments), address_of(basis));
+
+  Preparation made;
+  if (needs_preparing(scan, options)) {
+    made = prepare_where_it_fits(context, problem, scan, options, demand);
+    stopwatch.lap(context, "calibrating", result);
+  }
+  std::optional<Index> allowed = options.max_memory;
+  if (allowed) *allowed -= made.bytes;
+  const Budget budget = fit_budget(context, problem, demand, limit_for(context, problem, demand, allowed));
+  result.maps = std::move(made.estimated_maps);
+  result.virtual_coils = problem.coils;
+  result.coil_batches = ceil_div(problem.coils, budget.batch);
+
+  const CoilArray kspace(context, problem.kspace, "the k-space", budget.batch, budget.holds_kspace,
+                         problem.frames);
+  std::optional<Sensitivities> maps;
+  if (!problem.maps.empty()) maps.emplace(context, problem, budget, !options.maps);
+  const Model model{.problem = &problem,
+                    .budget = budget,
+                    .kspace = &kspace,
+                    .maps = address_of(maps),
+                    .segments = address_of(segments),
+                    .basis = address_of(basis),
+                    .exact = options.exact};
+  if (iterates) {
+    result.noise_level = made.noise_level ? made.noise_level : scan.noise_level;
+    if (!result.noise_level && needs_noise_level(options))
+      result.noise_level = estimate_noise(context, given);
+    solve(context, model, scan, options, stopwatch, result);
+  } else {
+    const Gridded gridded = grid(context, model);
+    result.samples = gridded.samples;
+    deliver(context, model, gridded.images.data(), 1, scan.kspace.device, result);
+    stopwatch.lap(context, "gridding", result);
+  }
   return result;
 }
 

@@ -7,17 +7,9 @@
 
 namespace lanewise::mri {
 
-/// (Σ conj(map) · T · map + λ) x / map_power = b, where T convolves with a point-spread function. The
-/// division keeps the solver's squares in range whatever the scale of the maps.
+/// (T + λ) x = b, where T convolves with a point-spread function: the equations of one coil's image.
 struct NormalEquations {
   Index pixels = 0;
-
-  /// Null: one map of ones.
-  const Cfloat* maps = nullptr;
-  Index coils = 1;
-  /// The typical Σ|map|², and each pixel's `BalanceMaps::balance`. Null with no maps.
-  double map_power = 1;
-  const Cfloat* balance = nullptr;
   double lambda = 0;
 };
 
@@ -31,7 +23,7 @@ class NormalSolver {
   void apply(const Context& context, const Cfloat* x, Cfloat* result) const;
   /// For each of `images` images. Overwrites `b`. The solution is complex, as pairs of floats.
   [[nodiscard]] linalg::CgResult<float> solve(const Context& context, Cfloat* b, Index images,
-                                              linalg::CgLimits limits) const;
+                                              const linalg::CgLimits& limits) const;
 
  private:
   NormalEquations equations_;

@@ -37,6 +37,14 @@ class PointSpread {
   /// are the eigenvalues of the circulant matrix nearest the normal operator (T. Chan, 1988).
   [[nodiscard]] fft::Convolution<T> density_inverse(const Context& context, T floor, T lambda) const;
 
+  /// A weighted sum of the blocks of several functions is the blocks of their weighted sum.
+  [[nodiscard]] const Buffer<Complex<T>>& blocks() const { return blocks_; }
+  [[nodiscard]] PointSpread zeros_like(const Context& context) const {
+    PointSpread zeros = *this;
+    zeros.blocks_ = Buffer<Complex<T>>::zeros(context, blocks_.size());
+    return zeros;
+  }
+
  private:
   enum class Lags : std::uint8_t { periodic, positive, both };
   static std::array<Lags, 3> lags_of(const Extent& image, const std::array<bool, 3>& on_grid);

@@ -30,3 +30,16 @@ def random_complex(shape, seed=0):
 def random_trajectory(samples, shape, seed=0):
     points = np.random.default_rng(seed).uniform(-0.5, 0.5, (*samples, len(shape)))
     return (points * shape).astype(np.float32)
+
+
+def ridge(matrix, data, lam):
+    normal = matrix.conj().T @ matrix + lam * np.eye(matrix.shape[1])
+    return np.linalg.solve(normal, matrix.conj().T @ data.ravel())
+
+
+def centred_fft(images, axes=(-2, -1)):
+    return np.fft.fftshift(np.fft.fftn(np.fft.ifftshift(images, axes), axes=axes, norm="ortho"), axes)
+
+
+def grid_trajectory(shape):
+    return np.stack([n - size // 2 for n, size in zip(np.indices(shape), shape, strict=True)], -1)

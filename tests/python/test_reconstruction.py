@@ -99,7 +99,7 @@ def test_another_thread_can_run_and_interrupt_with_ctrl_c():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"reg": "l0"}, "reg is 'l0'"),
+        ({"reg": "l0"}, "regulariser is 'l0'"),
         ({"iterations": 2.5}, "iterations is 2.5"),
         ({"lam": "small"}, "lam is 'small'"),
         ({"method": "fast"}, "method is 'fast'"),
