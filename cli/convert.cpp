@@ -13,9 +13,10 @@ struct Settings {
 
 Options options_for(Settings& settings) {
   return {
-      {"IN", "FILE", ".cfl, .npy or ISMRMRD .h5", [&](const std::string& name) { settings.input = name; },
+      {"IN", "FILE", ".cfl, .npy, .npz[:NAME], .mat[:NAME], Siemens .dat, or ISMRMRD or fastMRI .h5",
+       [&](const std::string& name) { settings.input = name; }, Count::required},
+      {"OUT", "FILE", ".cfl, .npy, .nii, .nii.gz, .dcm or .png", add_output(settings.output),
        Count::required},
-      {"OUT", "FILE", ".cfl, .npy, .nii, .nii.gz or .png", add_output(settings.output), Count::required},
       {"--as", "CONTENT",
        "kspace, cartesian, trajectory or maps: reorder the axes between BART's\n"
        "layout (.cfl) and SigPy's (.npy) [image: keep them as they are]",

@@ -25,10 +25,7 @@ int run(const Settings& settings) {
   const io::Dataset dataset = io::read_dataset(settings.files);
   const Array<Complex64> maps = io::estimate_maps(dataset, settings.espirit, console.execution());
 
-  io::Layout layout = dataset.layout;
-  layout.content = io::Content::maps;
-  constexpr int set_dimension = 4;
-  if (settings.espirit.sets > 1) layout.stack.push_back(set_dimension);
+  const io::Layout layout = io::layout_of_maps(dataset.layout, settings.espirit);
   std::vector<io::Output> outputs;
   outputs.reserve(settings.outputs.size());
   for (const io::Path& path : settings.outputs) outputs.push_back({path, maps.view(), layout});

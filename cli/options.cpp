@@ -74,12 +74,18 @@ Options unit_options(std::optional<TrajectoryUnits>& units, std::vector<double>&
 
 Options scan_options(io::ScanFiles& files) {
   const Options own{
-      {"KSPACE", "FILE", "Raw data: .cfl, .npy or ISMRMRD .h5",
+      {"KSPACE", "FILE",
+       "Raw data: Siemens .dat, ISMRMRD or fastMRI .h5, .cfl, .npy,\nor .npz and .mat, whose variables are "
+       "named as FILE:NAME",
        [&](const std::string& name) { files.kspace = name; }, Count::required},
-      {"-t,--trajectory", "FILE", "Sample positions; without them a .cfl or .npy is Cartesian",
+      {"-t,--trajectory", "FILE", "Sample positions; without them an array is Cartesian",
        [&](const std::string& name) { files.trajectory = name; }},
       {"--size", "N[xN[xN]]", "Image size [from the header, the maps or the trajectory]",
        set_size(files.shape)},
+      {"--measurement", "N", "Of a twix file's measurements, from 1 [the last]",
+       set_number(files.measurement, 1)},
+      {"--frames", "N", "The first axis of a NumPy array, or the last of a .mat, is N frames",
+       set_number(files.frames, Index{1})},
   };
   return join({own, unit_options(files.units, files.field_of_view)});
 }
@@ -117,8 +123,10 @@ Options join(const std::vector<Options>& groups) {
 
 std::vector<io::Path> inputs_of(const io::ScanFiles& files) {
   std::vector<io::Path> inputs{files.kspace};
-  if (files.trajectory) inputs.push_back(*files.trajectory);
-  if (files.maps) inputs.push_back(*files.maps);
+  for (const auto& file :
+       {files.trajectory, files.maps, files.noise, files.field_map, files.anatomy, files.times}) {
+    if (file) inputs.push_back(*file);
+  }
   return inputs;
 }
 

@@ -58,7 +58,7 @@ set_target_properties(lanewise_hdf5 PROPERTIES CXX_VISIBILITY_PRESET hidden)
 lanewise_add_module(lanewise_tables io/hdf5/tables.cpp)
 target_link_libraries(lanewise_tables PRIVATE lanewise_hdf5)
 
-lanewise_add_module(lanewise_ismrmrd io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
+lanewise_add_module(lanewise_ismrmrd io/ismrmrd/fastmri.cpp io/ismrmrd/header.cpp io/ismrmrd/records.cpp)
 target_include_directories(lanewise_ismrmrd SYSTEM PRIVATE ${ISMRMRD_INCLUDE_DIR})
 target_link_libraries(lanewise_ismrmrd PRIVATE lanewise_hdf5 pugixml::pugixml)
 
@@ -69,3 +69,7 @@ target_link_libraries(lanewise_zip PRIVATE ${zip_LIBRARY})
 lanewise_add_module(lanewise_matlab io/matlab/version73.cpp io/matlab/workspace.cpp)
 target_include_directories(lanewise_matlab SYSTEM PRIVATE ${matio_INCLUDE_DIR})
 target_link_libraries(lanewise_matlab PRIVATE lanewise_hdf5 ${matio_LIBRARY})
+
+lanewise_add_module(lanewise_dicom io/dicom/encode.cpp)
+target_include_directories(lanewise_dicom SYSTEM PRIVATE ${dcmdata_INCLUDE_DIR})
+target_link_libraries(lanewise_dicom PRIVATE ${dcmdata_LIBRARY} ${oflog_LIBRARY} ${ofstd_LIBRARY} ${CMAKE_DL_LIBS})

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,7 +18,10 @@
 
 namespace lanewise::io {
 
+/// Where an array is read, `file.mat:name` or `file.npz:name` chooses one of that file's variables.
 using Path = std::filesystem::path;
+/// (name, value)
+using Facts = std::vector<std::pair<std::string, std::string>>;
 
 /// What an array holds. In memory and in .npy its axes are SigPy's; a .cfl orders them as BART does.
 enum class Content : std::uint8_t {
@@ -45,6 +49,36 @@ struct Geometry {
   /// In millimetres.
   std::optional<Vector3> voxel_size{};
   std::optional<Orientation> orientation{};
+  /// Of each slice or slab of a stack, even if they form no regular volume.
+  std::vector<Orientation> slices{};
+  /// Of a 2D scan's slices, in millimetres. `voxel_size` has their spacing.
+  std::optional<double> thickness{};
+};
+
+/// How the scan was made. 0 is unknown.
+struct Sequence {
+  /// In milliseconds.
+  double repetition_time = 0;
+  /// In milliseconds, one for each contrast.
+  std::vector<double> echo_times{};
+  /// In degrees.
+  double flip_angle = 0;
+  /// In teslas.
+  double field_strength = 0;
+  /// Of the body in the scanner: "HFS" is head first and supine.
+  std::string position{};
+};
+
+/// Read only on request, and written only to DICOM.
+struct Patient {
+  std::string name{};
+  std::string id{};
+  std::string birth_date{};
+  std::string sex{};
+  std::string study_uid{};
+  std::string frame_of_reference_uid{};
+  /// Otherwise the texts are Latin-1.
+  bool utf8 = true;
 };
 
 /// What an array's axes mean.
@@ -55,16 +89,20 @@ struct Layout {
   /// The .cfl dimension of each image axis; ascending. Empty: 0, 1, 2 and so on.
   std::vector<int> space{};
   Geometry geometry{};
+  Sequence sequence{};
+  std::optional<Patient> patient{};
+  /// How the array was made. Every format but .npy and .csv records it.
+  Facts settings{};
 };
 
-/// A .cfl or .npy file. A .cfl loses its trailing axes of length 1, and `content` reorders the others.
-/// `Real` is float or double, whatever the file holds.
+/// A .cfl, .npy, .npz or .mat file. A .cfl loses its trailing axes of length 1, and `content` reorders the
+/// others. `Real` is float or double, whatever the file holds.
 template <class Real = float>
 Array<std::complex<Real>> read_array(const Path& path, Content content = Content::image);
 /// As `read_array` reads an image. Throws if an element has an imaginary part.
 template <class Real = float>
 Array<Real> read_real_array(const Path& path);
-/// (*samples, d). A complex .npy is kx + i·ky.
+/// (*samples, d). A complex array is kx + i·ky.
 template <class Real = float>
 Array<Real> read_trajectory(const Path& path);
 /// An image as `write` stores one of this shape and layout. Axes of length 1 may stand anywhere.
@@ -78,8 +116,8 @@ using Values = std::variant<View<const Complex64>, View<const float>, View<const
                             View<const double>>;
 
 struct Output {
-  /// Ends in .cfl, .npy, .csv, .nii, .nii.gz or .png. NIfTI and PNG hold magnitudes, and only .npy and .csv
-  /// keep double precision.
+  /// Ends in .cfl, .npy, .csv, .nii, .nii.gz, .png, or for DICOM in .dcm or a slash. NIfTI, PNG and DICOM
+  /// hold magnitudes, and only .npy and .csv keep double precision.
   Path path;
   Values values;
   Layout layout{};
@@ -102,15 +140,15 @@ void write(const std::vector<Output>& outputs, const std::vector<Document>& docu
            const Execution& execution);
 /// Prints what a .csv output holds: a header, then each element's indices and value, with every digit.
 void print_csv(const Values& values, std::FILE* stream, const Execution& execution = {});
-/// Rewrites a .cfl, .npy or ISMRMRD file in the format of `to`.
+/// Rewrites an array, or a scan's k-space, in the format of `to`.
 void convert(const Path& from, const Path& to, Content content = Content::image,
              const Execution& execution = {});
-/// Facts about a file, as (name, value). None is about the patient.
-std::vector<std::pair<std::string, std::string>> describe(const Path& path);
+/// None is about the patient.
+Facts describe(const Path& path);
 
 /// Where a scan is stored, and what its files do not say.
 struct ScanFiles {
-  /// .cfl, .npy or ISMRMRD .h5.
+  /// Siemens .dat, ISMRMRD or fastMRI .h5, or an array.
   Path kspace;
   std::optional<Path> trajectory{};
   std::optional<Path> maps{};
@@ -120,40 +158,102 @@ struct ScanFiles {
   std::vector<double> field_of_view{};
   /// The image's size, one for all axes or one each.
   Shape shape{};
+
+  /// An array of noise samples, or a scan with noise records. Unset: the scan's own.
+  std::optional<Path> noise{};
+  /// False leaves the scan's own noise records unused.
+  bool whiten = true;
+  /// These two are images, one for all frames or one for each slice.
+  std::optional<Path> field_map{};
+  std::optional<Path> anatomy{};
+  /// These replace what the header says, in the frames' `mri::Scan`.
+  std::optional<Path> times{};
+  std::optional<double> dwell_time{};
+  std::optional<double> start_time{};
+  std::optional<double> noise_level{};
+  /// Of a twix file's measurements, counted from 1. Unset: the last.
+  std::optional<int> measurement{};
+  /// Above 1, the first axis of a NumPy array or the last of a MATLAB one counts this many frames in time.
+  Index frames = 1;
+  /// Unset: for twix and ISMRMRD only.
+  std::optional<bool> partial_fourier{};
+  /// Reads `Layout::patient`.
+  bool keep_patient = false;
 };
 
 /// The data of one image: one slice, contrast, repetition, phase and set.
 struct Frame {
   mri::Scan scan;
+  /// These serve where `mri::ReconstructionOptions` has no maps, field map or reference.
   std::optional<View<const Complex64>> maps{};
+  std::optional<View<const float>> field_map{};
+  std::optional<View<const Complex64>> anatomy{};
+  /// Owns what the views point to.
+  std::vector<std::shared_ptr<const void>> memory{};
+};
+
+/// Frames are read as they are asked for, on any thread, so a scan need not fit in memory.
+class Frames {
+ public:
+  using Reader = std::function<Frame(Index, const Execution&)>;
+
+  Frames() = default;
+  Frames(Index count, Reader reader);
+
+  [[nodiscard]] Index size() const { return count_; }
+  /// Its memory is freed with it.
+  [[nodiscard]] Frame read(Index index, const Execution& execution = {}) const;
+
+  /// These hold each frame that they read for as long as the frames last.
+  [[nodiscard]] const Frame& operator[](Index index) const;
+  [[nodiscard]] const Frame& front() const { return (*this)[0]; }
+  [[nodiscard]] const Frame* begin() const;
+  [[nodiscard]] const Frame* end() const { return begin() + count_; }
+
+ private:
+  struct Held;
+  Index count_ = 0;
+  Reader reader_;
+  std::shared_ptr<Held> held_;
 };
 
 struct Dataset {
   /// Row-major over `stack`.
-  std::vector<Frame> frames;
+  Frames frames;
   /// Empty for a single frame.
   Shape stack;
   /// The central part of each image that is left without oversampling. Empty: all of it.
   Shape crop;
   Layout layout;
+  bool cartesian = true;
+  /// Whether `reconstruct` fills in a side of k-space that was left out.
+  bool partial_fourier = false;
   /// What the reader decided or left out, for the user to see.
   std::vector<std::string> notes;
-  /// Owns what the frames point to.
-  std::vector<std::shared_ptr<const void>> memory;
+  /// How long `read_dataset` took.
+  double seconds = 0;
 };
 
-Dataset read_dataset(const ScanFiles& files);
+Dataset read_dataset(const ScanFiles& files, const Execution& execution = {});
 
-/// The image is (*stack, *crop) and the maps (*stack, coil, *shape), uncropped. λ and the residuals are those
-/// of the frame that ended with the largest residual.
+/// The image is (*stack, *crop) and the maps (*stack, coil, *shape), uncropped; frames that were solved
+/// together share their maps, and the stack then lacks their axis. The timings are summed. The other figures
+/// are those of the frame that ended with the largest residual.
 struct DatasetReconstruction : mri::Reconstruction {
-  /// For writing the image. With `Content::maps` it serves the maps.
+  /// For writing the image, the maps and the components.
   Layout layout;
+  Layout maps_layout;
+  Layout components_layout;
+  /// Those of the middle frame alone, whether or not all are kept.
+  Array<Complex64> middle_maps;
 };
 
-/// Reconstructs each frame, crops it and stacks the results. `options.maps` replaces the frames' own.
+/// Reconstructs each frame, crops it and stacks the results. With a prior along time or a basis, the frames
+/// of each course in time are solved together.
 DatasetReconstruction reconstruct(const Dataset& dataset, const mri::ReconstructionOptions& options = {},
                                   const Execution& execution = {}, bool keep_maps = true);
+/// For writing what `estimate_maps` returns.
+Layout layout_of_maps(Layout of_images, const mri::EspiritOptions& options);
 /// Each frame's coil maps: (*stack, coil, *shape), uncropped.
 Array<Complex64> estimate_maps(const Dataset& dataset, const mri::EspiritOptions& options = {},
                                const Execution& execution = {});

@@ -316,10 +316,37 @@ def simulate(
     /,
 ) -> tuple[Exporter, Exporter | None, Exporter, Exporter]: ...
 
-class Layout: ...
+class Layout:
+    @property
+    def settings(self) -> list[tuple[str, str]]: ...
+
+class ScanFiles:
+    def __init__(
+        self,
+        kspace: _Path,
+        traj: _Path | None,
+        maps: _Path | None,
+        units: str | None,
+        fov: Sequence[float],
+        shape: Sequence[int],
+        /,
+    ) -> None: ...
+    def choose_parts(
+        self, measurement: int | None, frames: int, partial_fourier: bool | None, keep_patient: bool, /
+    ) -> None: ...
+    def set_noise(self, noise: _Path | None, whiten: bool, level: float | None, /) -> None: ...
+    def set_images(
+        self,
+        anatomy: _Path | None,
+        field_map: _Path | None,
+        times: _Path | None,
+        dwell_time: float | None,
+        start_time: float | None,
+        /,
+    ) -> None: ...
 
 class Dataset:
-    def frames(self) -> list[tuple[Any, Any, list[int], Any, str, list[float], Any]]: ...
+    def frame(self, index: int, execution: Execution, /) -> tuple[Any, ...]: ...
     @property
     def stack(self) -> list[int]: ...
     @property
@@ -384,15 +411,22 @@ class MatrixFile:
     def values_complex128(self) -> Exporter: ...
 
 def queue_copy(source: View, target: View, element_bytes: int, execution: Execution, /) -> None: ...
-def read_dataset(
-    kspace: _Path,
-    traj: _Path | None,
-    maps: _Path | None,
-    units: str | None,
-    fov: Sequence[float],
-    shape: Sequence[int],
+def read_dataset(files: ScanFiles, execution: Execution, /) -> Dataset: ...
+def write_report(
+    path: _Path,
+    image: View,
+    layout: Layout | None,
+    summary: Sequence[tuple[str, str]],
+    maps: View | None,
+    traj: View | None,
+    kspace: View | None,
+    residuals: Sequence[float],
+    timings: Sequence[tuple[str, float]],
+    notes: Sequence[str],
+    execution: Execution,
     /,
-) -> Dataset: ...
+) -> None: ...
+def complete_partial_fourier(images: View, kspace: View, out: View, execution: Execution, /) -> None: ...
 def read_array(path: _Path, content: str, /) -> Exporter: ...
 def read_trajectory(path: _Path, /) -> Exporter: ...
 def write_complex(

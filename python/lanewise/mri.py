@@ -27,6 +27,7 @@ from ._calibration import (
 from ._call import Call, FieldOfView, Progress, as_shape, parse_device, require_numbers
 from ._libraries import NUMPY, Array, library_of
 from ._operators import Sense
+from ._partial_fourier import complete_partial_fourier
 from ._reconstruct import Reconstruction, borrow_scan, reconstruct
 from .io import Dataset
 
@@ -39,6 +40,7 @@ __all__ = [
     "Reconstruction",
     "Sense",
     "Simulation",
+    "complete_partial_fourier",
     "compress",
     "correct_delays",
     "estimate_delays",

@@ -37,7 +37,7 @@ void bind_calibration(nb::module_& module) {
     return mri::Scan{.kspace = kspace, .trajectory = trajectory, .shape = shape};
   });
   module.def("middle_scan",
-             [](const io::Dataset& dataset) { return dataset.frames.at(dataset.frames.size() / 2).scan; });
+             [](const io::Dataset& dataset) { return dataset.frames[dataset.frames.size() / 2].scan; });
   module.def("mix_coils", &mri::mix_coils, WithoutGil());
   module.def("whitening_matrix", &mri::whitening_matrix, WithoutGil());
   module.def("compress", &compress, WithoutGil());

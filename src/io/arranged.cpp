@@ -8,24 +8,16 @@
 namespace lanewise::io {
 namespace {
 
-std::vector<int> long_axes(const Shape& shape, int first, int end) {
-  std::vector<int> axes;
-  for (int axis = first; axis < end; ++axis) {
-    if (shape[axis] > 1) axes.push_back(axis);
-  }
-  return axes;
-}
-
 template <class T>
 Arranged<T> arrange_cfl(Loaded<T> loaded, Content content) {
   View<const T>& view = loaded.view;
   view.shape.resize(dimension::count, 1);
   view.strides.resize(dimension::count, 0);
-  Layout layout{.content = content, .stack = long_axes(view.shape, dimension::coil + 1, dimension::count)};
-  std::ranges::reverse(layout.stack);
+  Layout layout{.content = content, .stack = stacked_dimensions(view.shape)};
 
-  std::vector<int> inner = long_axes(view.shape, content == Content::trajectory ? 1 : 0, dimension::coil);
-  if (inner.empty()) inner.push_back(1);
+  Shape of_samples = view.shape;
+  if (content == Content::trajectory) of_samples.front() = 1;
+  std::vector<int> inner = image_dimensions(of_samples);
   if (content == Content::kspace || content == Content::trajectory) {
     std::ranges::reverse(inner);  // samples stay in memory order, which needs no copy
   } else {
@@ -74,19 +66,36 @@ Loaded<Real> read_npy_trajectory(const ArrayFile& file) {
 
 }  // namespace
 
+std::vector<int> image_dimensions(Shape dimensions) {
+  dimensions.resize(dimension::coil, 1);
+  std::vector<int> found;
+  for (int at = 0; at < dimension::coil; ++at) {
+    if (dimensions[at] > 1) found.push_back(at);
+  }
+  if (found.empty()) found.push_back(1);
+  return found;
+}
+
+template <class T>
+View<const T> with_coils_first(View<const T> view, Format format, Content content) {
+  if (format == Format::mat) {
+    view = view.squeezed();
+    // A first axis shorter than the last is the coils' all the same: such files come from Python.
+    if (view.rank() >= 3 && view.shape.back() <= view.shape.front()) view = with_last_axis_first(view);
+  }
+  if (content == Content::kspace) return view;
+  // One coil may go without its axis, but a 1 in front is the coil's even if an image of one axis is left.
+  const bool one_coil = view.rank() <= 2 || view.shape.front() == 1;
+  const bool several_images = view.squeezed().rank() > 3;
+  return one_coil && !several_images ? with_new_axis(view.squeezed(), 0) : view.squeezed();
+}
+
 template <class Real>
 Arranged<std::complex<Real>> read_arranged(const ArrayFile& file, Content content) {
   Loaded<std::complex<Real>> loaded = file.read_complex<Real>();
   if (content == Content::image) return {std::move(loaded), {}};
   if (file.format == Format::cfl) return arrange_cfl(std::move(loaded), content);
-  if (content != Content::kspace) {
-    // One coil may go without its axis, but a 1 in front is the coil's even if an image of one axis is left.
-    View<const std::complex<Real>>& view = loaded.view;
-    const bool one_coil = view.rank() <= 2 || view.shape.front() == 1;
-    const bool several_images = view.squeezed().rank() > 3;
-    view = view.squeezed();
-    if (one_coil && !several_images) view = with_new_axis(view, 0);
-  }
+  loaded.view = with_coils_first(loaded.view, file.format, content);
   return {std::move(loaded), {.content = content}};
 }
 
@@ -148,7 +157,9 @@ Array<Complex64> read_image(const Path& path, const Shape& shape, const Layout& 
   return image;
 }
 
+template View<const Complex64> with_coils_first(View<const Complex64>, Format, Content);
 template Arranged<Complex64> read_arranged(const ArrayFile&, Content);
+template Arranged<std::complex<double>> read_arranged(const ArrayFile&, Content);
 template Arranged<float> read_arranged_trajectory(const ArrayFile&);
 template Array<std::complex<float>> read_array(const Path&, Content);
 template Array<std::complex<double>> read_array(const Path&, Content);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "io/array_file.hpp"
 
 namespace lanewise::io {
@@ -14,6 +16,11 @@ struct Arranged : Loaded<T> {
   }
 };
 
+/// The dimensions of a .cfl before the coil's that are longer than 1; at least one.
+std::vector<int> image_dimensions(Shape dimensions);
+/// k-space or maps from a file other than a .cfl, with the coils first. MATLAB has them last.
+template <class T>
+View<const T> with_coils_first(View<const T> view, Format format, Content content);
 template <class Real = float>
 Arranged<std::complex<Real>> read_arranged(const ArrayFile& file, Content content);
 template <class Real = float>
@@ -26,6 +33,13 @@ template <class T>
 View<T> with_new_axis(View<T> view, Index axis) {
   view.shape.insert(view.shape.begin() + axis, 1);
   view.strides.insert(view.strides.begin() + axis, 0);
+  return view;
+}
+
+template <class T>
+View<T> with_last_axis_first(View<T> view) {
+  std::rotate(view.shape.begin(), view.shape.end() - 1, view.shape.end());
+  std::rotate(view.strides.begin(), view.strides.end() - 1, view.strides.end());
   return view;
 }
 

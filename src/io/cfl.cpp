@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/require.hpp"
+#include "io/settings.hpp"
 #include "io/text.hpp"
 
 namespace lanewise::io {
@@ -97,6 +98,14 @@ Array<Complex64> widen(const View<const T>& view, Index width, Index padded_widt
 
 }  // namespace
 
+std::vector<int> stacked_dimensions(const Shape& dimensions) {
+  std::vector<int> stack;
+  for (int at = static_cast<int>(dimensions.size()) - 1; at > dimension::coil; --at) {
+    if (dimensions[at] > 1) stack.push_back(at);
+  }
+  return stack;
+}
+
 std::vector<int> cfl_axis_order(int rank, const Layout& layout) {
   std::vector<int> axes(rank);
   std::iota(axes.begin(), axes.end(), 0);
@@ -150,9 +159,10 @@ ArrayFile read_cfl_header(const Path& path) {
           .bytes = ByteSource::of_file(pair.data)};
 }
 
-void write_cfl(const CflArray& array, PendingFile& data, PendingFile& header) {
+void write_cfl(const CflArray& array, const Facts& settings, PendingFile& data, PendingFile& header) {
   data.write(array.data, element_count(array.dimensions) * Index{sizeof(Complex64)});
   header.write(fmt::format("# Dimensions\n{} \n", fmt::join(array.dimensions, " ")));
+  if (!settings.empty()) header.write(fmt::format("# Settings\n{}\n", one_line(settings)));
 }
 
 }  // namespace lanewise::io

@@ -26,11 +26,13 @@ struct CflArray {
   Array<Complex64> copy;
 };
 
+/// The dimensions past the coil's that are longer than 1, descending.
+std::vector<int> stacked_dimensions(const Shape& dimensions);
 CflArray to_cfl_array(const Output& output, const Execution& execution);
 /// With its axes in the order that a .cfl stores them, slowest first.
 std::vector<int> cfl_axis_order(int rank, const Layout& layout);
 
 ArrayFile read_cfl_header(const Path& path);
-void write_cfl(const CflArray& array, PendingFile& data, PendingFile& header);
+void write_cfl(const CflArray& array, const Facts& settings, PendingFile& data, PendingFile& header);
 
 }  // namespace lanewise::io

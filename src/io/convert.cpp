@@ -6,19 +6,24 @@ namespace lanewise::io {
 namespace {
 
 void convert_scan(const Path& from, const Path& to, Content content, const Execution& execution) {
-  const Dataset dataset = read_dataset({.kspace = from});
-  const bool cartesian = !dataset.frames.front().scan.trajectory;
+  const Dataset dataset = read_dataset({.kspace = from}, execution);
+  const bool cartesian = dataset.cartesian;
   Layout layout{.content = cartesian ? Content::cartesian : Content::kspace, .stack = dataset.layout.stack};
   if (content == Content::trajectory && !cartesian) layout.content = content;
   require(content == layout.content || content == Content::image || content == Content::kspace,
           "{}: holds only {}", from.string(), cartesian ? "Cartesian k-space" : "k-space and a trajectory");
+  if (dataset.stack.empty() && content != Content::trajectory) {
+    write({{.path = to, .values = dataset.frames.front().scan.kspace, .layout = layout}}, execution);
+    return;
+  }
   Array<Complex64> kspace;
   Array<float> trajectory;
-  for (Index index = 0; const Frame& frame : dataset.frames) {
+  for (Index index = 0; index < dataset.frames.size(); ++index) {
+    const Frame frame = dataset.frames.read(index, execution);
     if (content == Content::trajectory && frame.scan.trajectory) {
-      store_frame(*frame.scan.trajectory, index++, dataset.stack, trajectory, execution);
+      store_frame(*frame.scan.trajectory, index, dataset.stack, trajectory, execution);
     } else {
-      store_frame(frame.scan.kspace, index++, dataset.stack, kspace, execution);
+      store_frame(frame.scan.kspace, index, dataset.stack, kspace, execution);
     }
   }
   Output output{.path = to, .values = std::as_const(kspace).view(), .layout = layout};
@@ -30,7 +35,7 @@ void convert_scan(const Path& from, const Path& to, Content content, const Execu
 
 void convert(const Path& from, const Path& to, Content content, const Execution& execution) {
   check_outputs({to}, {from});
-  if (input_format(from) == Format::ismrmrd) {
+  if (is_raw_scan(input_format(from))) {
     convert_scan(from, to, content, execution);
     return;
   }

@@ -1,158 +1,217 @@
 #include <algorithm>
+#include <chrono>
+#include <mutex>
 
 #include "core/require.hpp"
-#include "io/arranged.hpp"
-#include "io/ismrmrd.hpp"
+#include "io/frames.hpp"
 #include "io/per_axis.hpp"
+#include "io/raw.hpp"
+#include "io/variables.hpp"
 
 namespace lanewise::io {
 namespace {
 
-/// Each frame's part of an array. One that lacks a dimension of the stack serves every frame along it.
-template <class T>
-std::vector<View<const T>> split_frames(const Arranged<T>& array, const Dataset& dataset, const Path& path) {
-  const std::vector<int>& dimensions = dataset.layout.stack;
-  for (int axis = 0; const int dimension : array.layout.stack) {
-    const auto at = std::ranges::find(dimensions, dimension) - dimensions.begin();
-    const Index expected = at < std::ssize(dimensions) ? dataset.stack[at] : 1;
-    const Index found = array.view.shape[axis++];
-    require<FileError>(
-        found == expected, "{}: dimension {} has length {}; expected {}, as in the k-space{}", path.string(),
-        dimension, found, expected,
-        dimension == dimension::map_set ? ". Only one set of maps is supported (bart ecalib -m1)" : "");
-  }
-  std::vector<View<const T>> frames{array.view};
-  for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
-    const bool varies = std::ranges::count(array.layout.stack, dimensions[axis]) > 0;
-    std::vector<View<const T>> parts;
-    for (const View<const T>& frame : frames) {
-      for (Index index = 0; index < dataset.stack[axis]; ++index) {
-        parts.push_back(varies ? subview(frame, index) : frame);
-      }
-    }
-    frames = std::move(parts);
-  }
-  return frames;
+/// Each frame of a .cfl is one run of its bytes.
+Dataset read_cfl_kspace(const ArrayFile& file, Content content) {
+  Dataset dataset;
+  dataset.layout.stack = stacked_dimensions(file.shape);
+  for (const int dimension : dataset.layout.stack) dataset.stack.push_back(file.shape[dimension]);
+  ArrayFile first = file;
+  first.shape.resize(std::min<std::size_t>(file.shape.size(), dimension::coil + 1));
+  if (content == Content::cartesian) dataset.layout.space = image_dimensions(first.shape);
+  dataset.frames = {element_count(dataset.stack), [first, content](Index index, const Execution&) {
+                      ArrayFile part = first;
+                      part.offset += index * element_count(part.shape) * part.type.bytes;
+                      Frame frame;
+                      frame.scan.kspace = keep<Complex64>(frame, read_arranged(part, content));
+                      return frame;
+                    }};
+  return dataset;
 }
 
-Dataset read_array_kspace(const ScanFiles& files) {
-  const ArrayFile file = ArrayFile::open(files.kspace);
-  const auto kspace = read_arranged(file, files.trajectory ? Content::kspace : Content::cartesian);
-  require<FileError>(files.trajectory || kspace.view.rank() - std::ssize(kspace.layout.stack) <= 4,
+Dataset read_whole_kspace(const ArrayFile& file, Content content, Index frames) {
+  Loaded<Complex64> whole = file.read_complex();
+  Dataset dataset;
+  if (frames > 1) {
+    View<const Complex64>& view = whole.view;
+    const bool last = file.format == Format::mat && view.rank() > 0 && view.shape.back() == frames;
+    require<FileError>(view.rank() > 1 && (last || view.shape.front() == frames),
+                       "{}: is {}; expected {} frames along its {} axis", file.path.string(), file.shape,
+                       frames, file.format == Format::mat ? "last" : "first");
+    if (last) view = with_last_axis_first(view);
+    dataset.stack = {frames};
+    dataset.layout.stack = {dimension::repetition};
+  }
+  dataset.frames = {frames, [whole, frames, content, format = file.format](Index index, const Execution&) {
+                      Frame frame;
+                      const View<const Complex64> all = keep(frame, whole);
+                      frame.scan.kspace =
+                          with_coils_first(frames > 1 ? subview(all, index) : all, format, content);
+                      return frame;
+                    }};
+  require<FileError>(content == Content::kspace || dataset.frames.read(0).scan.kspace.rank() <= 4,
                      "{}: is {}; expected Cartesian k-space of shape (coil, *shape), with up to 3 image axes",
                      file.path.string(), file.shape);
-  Dataset dataset;
-  dataset.stack = kspace.stack();
-  dataset.layout = {.stack = kspace.layout.stack, .space = kspace.layout.space};
-  dataset.memory.push_back(kspace.memory);
-  for (const View<const Complex64>& frame : split_frames(kspace, dataset, file.path)) {
-    dataset.frames.push_back({.scan = {.kspace = frame}});
+  return dataset;
+}
+
+/// A trajectory that is stored beside the k-space belongs to it.
+std::optional<Path> trajectory_beside(const Path& kspace) {
+  const Path file = split_variable(kspace).file;
+  const std::vector<Variable> found = named_as(Content::trajectory, list_variables(file));
+  require<FileError>(found.size() <= 1, "{0}: holds {1}; choose the trajectory as -t {0}:NAME", file.string(),
+                     listing(found));
+  if (found.empty()) return std::nullopt;
+  return with_variable(file, found.front().name);
+}
+
+/// Settles `files.trajectory`.
+Dataset read_array_kspace(ScanFiles& files) {
+  const ArrayFile file = ArrayFile::open(files.kspace, Content::kspace);
+  const bool searches = has_variables(file.format) && !files.trajectory;
+  if (searches) files.trajectory = trajectory_beside(files.kspace);
+  const Content content = files.trajectory ? Content::kspace : Content::cartesian;
+  Dataset dataset = file.format == Format::cfl ? read_cfl_kspace(file, content)
+                                               : read_whole_kspace(file, content, files.frames);
+  if (searches) {
+    dataset.notes.push_back(files.trajectory
+                                ? "the trajectory is the variable " + split_variable(*files.trajectory).name
+                                : "no trajectory was given, so the k-space is taken to be Cartesian");
   }
   return dataset;
 }
 
-Index sample_count(const View<const float>& trajectory) {
-  return trajectory.size() / trajectory.shape.back();
-}
-
-void add_trajectory(const Path& path, const ScanFiles& files, Dataset& dataset) {
-  const ArrayFile file = ArrayFile::open(path);
-  const Arranged<float> trajectory = read_arranged_trajectory(file);
-  const std::vector<View<const float>> frames = split_frames(trajectory, dataset, file.path);
-  dataset.memory.push_back(trajectory.memory);
-
-  const Format kspace_format = input_format(files.kspace);
-  Shape samples = frames.front().squeezed().shape;
-  samples.pop_back();
-  const View<const Complex64>& kspace = dataset.frames.front().scan.kspace;
-  // These formats name the coils' axis, so no other may be taken for it.
-  require<FileError>(
-      kspace_format == Format::npy || kspace.size() / kspace.shape.front() == element_count(samples),
-      "{}: has {} samples ({}) for each of {} coils, but the trajectory {} has {} ({}){}",
-      files.kspace.string(), kspace.size() / kspace.shape.front(),
-      Shape(kspace.shape.rbegin(), kspace.shape.rend() - 1), kspace.shape.front(), file.path.string(),
-      element_count(samples), Shape(samples.rbegin(), samples.rend()),
-      kspace_format == Format::cfl ? "; a .cfl is 1 x samples x shots x coils" : "");
-  require<FileError>(kspace.size() % element_count(samples) == 0,
-                     "{}: is {}; expected (coil, *samples) with the {} samples of the trajectory {}",
-                     files.kspace.string(), kspace.shape, samples, path.string());
-  std::ranges::sort(samples);
-  const bool mixed = kspace_format != Format::ismrmrd && kspace_format != file.format;
-  require<FileError>(
-      !mixed || std::ranges::adjacent_find(samples) == samples.end(),
-      "{} and {}: the samples, {}, pair up in more than one way between the two formats; bring "
-      "both to one with 'lanewise convert --as'",
-      files.kspace.string(), path.string(), samples);
-
-  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
-    dataset.frames[frame].scan.trajectory = frames[frame];
-    dataset.frames[frame].scan.units = files.units.value_or(TrajectoryUnits::fov);
+/// (coil, *samples)
+Loaded<Complex64> read_noise(const Path& path, Index coils) {
+  if (is_raw_scan(input_format(path))) {
+    const raw::Contents contents = raw::read_contents({.kspace = path});
+    std::vector<std::string> faults{"it has no noise records"};
+    Array<Complex64> noise = raw::gather_noise(contents, route(contents).noise, coils, faults);
+    require<FileError>(!noise.empty(), "{}: {}", path.string(), faults.back());
+    return Loaded<Complex64>::own(std::move(noise));
   }
+  const ArrayFile file = ArrayFile::open(path);
+  Loaded<Complex64> noise = read_arranged(file, Content::kspace);
+  View<const Complex64>& view = noise.view;
+  if (view.rank() > 1 && view.shape.front() != coils && view.shape.back() == coils)
+    view = with_last_axis_first(view);
+  if (coils == 1) view = with_new_axis(view.squeezed(), 0);
+  require<FileError>(view.rank() > 1 && view.shape.front() == coils,
+                     "{}: is {}; expected noise samples of the k-space's {} coils", file.path.string(),
+                     file.shape, coils);
+  return noise;
 }
 
-/// The number of image axes.
+Loaded<float> read_times(const Path& path) {
+  const ArrayFile file = ArrayFile::open(path);
+  std::optional<Loaded<float>> times = file.read_real();
+  if (!times) fail<FileError>("{}: has imaginary parts; expected times in seconds", file.path.string());
+  if (file.format == Format::cfl) times->view = times->view.squeezed().transposed();
+  if (file.format == Format::mat) times->view = times->view.squeezed();
+  return *times;
+}
+
+void add_timing_and_noise(const ScanFiles& files, Index coils, Dataset& dataset) {
+  const Loaded<Complex64> noise = files.noise ? read_noise(*files.noise, coils) : Loaded<Complex64>{};
+  const Loaded<float> times = files.times ? read_times(*files.times) : Loaded<float>{};
+  amend(dataset, [=](Index, Frame& frame) {
+    mri::Scan& scan = frame.scan;
+    if (noise.memory) scan.noise = keep(frame, noise);
+    if (times.memory) scan.times = keep(frame, times);
+    scan.dwell_time = files.dwell_time.value_or(scan.dwell_time);
+    scan.start_time = files.start_time.value_or(0);
+    scan.noise_level = files.noise_level;
+  });
+}
+
+void check_index(Index index, Index count) {
+  require(index >= 0 && index < count, "there is no frame {}; expected 0 to {}", index, count - 1);
+}
+
+/// The first frame. If it is the only one, the dataset holds it from now on.
+Frame keep_if_single(Dataset& dataset, const Execution& execution) {
+  Frame first = dataset.frames.read(0, execution);
+  if (dataset.frames.size() == 1) dataset.frames = {1, [first](Index, const Execution&) { return first; }};
+  return first;
+}
+
+void add_other_files(const ScanFiles& files, bool has_header, const Execution& execution, Dataset& dataset) {
+  const bool sized = !has_header && (!files.shape.empty() || !files.field_of_view.empty());
+  const bool looks =
+      sized || files.trajectory || files.maps || files.field_map || files.anatomy || files.noise;
+  Frame first = looks || dataset.frames.size() == 1 ? keep_if_single(dataset, execution) : Frame{};
+  if (files.trajectory) add_trajectory(files, first, dataset);
+  if (sized) {
+    const int rank = rank_of(first.scan);
+    first.scan.shape = per_axis(files.shape, rank, "size");
+    amend(dataset, [shape = first.scan.shape, extent = per_axis(files.field_of_view, rank, "field of view")](
+                       Index, Frame& frame) {
+      frame.scan.shape = shape;
+      frame.scan.field_of_view = extent;
+    });
+  }
+  if (files.maps) add_maps(*files.maps, first.scan, dataset);
+  if (files.field_map) add_field_map(*files.field_map, first.scan, dataset);
+  if (files.anatomy) add_anatomy(*files.anatomy, first.scan, dataset);
+  add_timing_and_noise(files, files.noise ? coils_of(first.scan) : 0, dataset);
+}
+
+}  // namespace
+
+struct Frames::Held {
+  std::mutex mutex;
+  /// Those not yet read have no k-space.
+  std::vector<Frame> frames;
+};
+
+Frames::Frames(Index count, Reader reader)
+    : count_(count), reader_(std::move(reader)), held_(std::make_shared<Held>()) {}
+
+Frame Frames::read(Index index, const Execution& execution) const {
+  check_index(index, count_);
+  return reader_(index, execution);
+}
+
+const Frame& Frames::operator[](Index index) const {
+  check_index(index, count_);
+  const std::scoped_lock lock(held_->mutex);
+  held_->frames.resize(count_);
+  Frame& frame = held_->frames[index];
+  if (frame.scan.kspace.data == nullptr) frame = read(index);
+  return frame;
+}
+
+const Frame* Frames::begin() const {
+  const Frame* first = nullptr;
+  for (Index index = count_ - 1; index >= 0; --index) first = &(*this)[index];
+  return first;
+}
+
 int rank_of(const mri::Scan& scan) {
   if (!scan.trajectory) return scan.kspace.rank() - 1;
   return is_planar(*scan.trajectory) ? 2 : 3;
 }
 
-/// In the middle of zeros: readout oversampling holds nothing that the image keeps.
-Array<Complex64> pad_maps(const View<const Complex64>& maps, const Shape& shape) {
-  Shape padded_shape = maps.shape;
-  std::ranges::copy_backward(shape, padded_shape.end());
-  Array<Complex64> padded(padded_shape);
-  std::fill_n(padded.data(), padded.size(), Complex64{});
-  copy_into(maps, central_part(padded.view(), Shape(maps.shape.end() - std::ssize(shape), maps.shape.end())));
-  return padded;
+Index coils_of(const mri::Scan& scan) {
+  if (!scan.trajectory) return scan.kspace.shape[0];
+  return scan.kspace.size() / (scan.trajectory->size() / scan.trajectory->shape.back());
 }
 
-void add_maps(const Path& path, Dataset& dataset) {
-  const ArrayFile file = ArrayFile::open(path);
-  Arranged<Complex64> maps = read_arranged(file, Content::maps);
-  const mri::Scan& scan = dataset.frames.front().scan;
-  const Index coils =
-      scan.trajectory ? scan.kspace.size() / sample_count(*scan.trajectory) : scan.kspace.shape[0];
-  if (file.format == Format::npy) {
-    // Axes of length 1 are gone, that of a single coil among them.
-    Shape leading = dataset.stack;
-    if (coils > 1) leading.push_back(coils);
-    maps.view = maps.view.squeezed();
-    const bool stacked = maps.view.rank() >= std::ssize(leading) + 2 &&
-                         std::equal(leading.begin(), leading.end(), maps.view.shape.begin());
-    if (stacked) maps.layout.stack = dataset.layout.stack;
-    if (coils == 1 || maps.view.rank() == 2)
-      maps.view = with_new_axis(maps.view, std::ssize(maps.layout.stack));
-  }
-  const Index found = maps.view.shape.at(maps.layout.stack.size());
-  require<FileError>(found == coils,
-                     "{}: is {}, with {} coils; expected {}, as in the k-space, laid out as {}",
-                     file.path.string(), file.shape, found, coils,
-                     file.format == Format::cfl ? "[x, y, z, coil]" : "(coil, *shape)");
+Dataset read_dataset(const ScanFiles& files, const Execution& execution) {
+  const auto start = std::chrono::steady_clock::now();
 
-  const Shape shape(maps.view.shape.begin() + std::ssize(maps.layout.stack) + 1, maps.view.shape.end());
-  const Shape uncropped = scan.trajectory ? scan.shape : subview(scan.kspace, 0).shape;
-  // The solver would make a row-major copy of its own, while this one stayed in memory.
-  static_cast<Loaded<Complex64>&>(maps) =
-      Loaded<Complex64>::own(shape == dataset.crop ? pad_maps(maps.view, uncropped) : maps.row_major());
-  dataset.memory.push_back(maps.memory);
-  const std::vector<View<const Complex64>> frames = split_frames(maps, dataset, file.path);
-  for (std::size_t frame = 0; frame < frames.size(); ++frame) dataset.frames[frame].maps = frames[frame];
-}
-
-}  // namespace
-
-Dataset read_dataset(const ScanFiles& files) {
-  const bool has_header = input_format(files.kspace) == Format::ismrmrd;
-  Dataset dataset = has_header ? ismrmrd::read_dataset(files) : read_array_kspace(files);
-  if (files.trajectory) add_trajectory(*files.trajectory, files, dataset);
-  if (!has_header && (!files.shape.empty() || !files.field_of_view.empty())) {
-    const int rank = rank_of(dataset.frames.front().scan);
-    for (Frame& frame : dataset.frames) {
-      frame.scan.shape = per_axis(files.shape, rank, "size");
-      frame.scan.field_of_view = per_axis(files.field_of_view, rank, "field of view");
-    }
-  }
-  if (files.maps) add_maps(*files.maps, dataset);
+  const Format format = input_format(files.kspace);
+  const bool has_header = is_raw_scan(format);
+  require(files.frames >= 1, "frames is {}; expected 1 or more", files.frames);
+  require(files.frames == 1 || (!has_header && format != Format::cfl),
+          "{}: says itself how many frames it has", files.kspace.string());
+  require(!files.measurement || format == Format::twix,
+          "{}: only a twix file has measurements to choose from", files.kspace.string());
+  ScanFiles settled = files;
+  Dataset dataset = has_header ? raw::read_dataset(files, execution) : read_array_kspace(settled);
+  add_other_files(settled, has_header, execution, dataset);
+  dataset.partial_fourier = dataset.cartesian && files.partial_fourier.value_or(dataset.partial_fourier);
+  dataset.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return dataset;
 }
 

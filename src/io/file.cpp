@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <system_error>
 
@@ -69,8 +70,9 @@ Path writable_target(const Path& path) {
 }
 
 PendingFile::PendingFile(Path path) : path_(std::move(path)), target_(writable_target(path_)) {
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
-    temporary_ = target_.parent_path() / fmt::format(".lanewise-{}-{}", getpid(), attempt);
+  static std::atomic<unsigned> attempts;
+  while (descriptor_ < 0) {
+    temporary_ = target_.parent_path() / fmt::format(".lanewise-{}-{}", getpid(), attempts++);
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0 && errno != EEXIST) fail_with_errno(path_, "write");
   }
@@ -93,7 +95,7 @@ void PendingFile::write(const void* from, Index bytes) {
 }
 
 void PendingFile::close() {
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail_with_errno(path_, "write");
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail_with_errno(path_, "write");
 }
 
 void PendingFile::commit() {

@@ -7,6 +7,9 @@
 
 namespace lanewise::io {
 
+/// No compressed file holds more than this many times its own size.
+constexpr double best_deflate_ratio = 1032;
+
 /// A regular file, open for reading.
 class InputFile {
  public:

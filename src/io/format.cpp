@@ -15,11 +15,14 @@ std::optional<Format> format_by_extension(const Path& path) {
       {".h5", Format::ismrmrd},
       {".hdf5", Format::ismrmrd},
       {".mrd", Format::ismrmrd},
+      {".dat", Format::twix},
       {".nii", Format::nifti},
       {".nii.gz", Format::nifti_gz},
+      {".dcm", Format::dicom},
       {".png", Format::png},
       {".csv", Format::csv},
       {".svg", Format::svg},
+      {".html", Format::html},
   });
   const std::string name = lower_case(path.filename().string());
   for (const auto& [extension, format] : extensions) {
@@ -59,18 +62,22 @@ Format input_format(const Path& path) {
     if (is_present(pair.data) || is_present(pair.header)) return Format::cfl;
   }
   require<FileError>(is_present(path), "{}: no such file", path.string());
-  fail<FileError>("{}: cannot read this kind of file; expected .cfl, .npy, .npz, .mat or ISMRMRD .h5",
-                  path.string());
+  fail<FileError>(
+      "{}: cannot read this kind of file; expected .cfl, .npy, .npz, .mat, Siemens .dat, or ISMRMRD or "
+      "fastMRI .h5",
+      path.string());
 }
 
 Format output_format(const Path& path) {
+  if (!path.empty() && !path.has_filename()) return Format::dicom;
   const auto format = format_by_extension(path);
   if (format && !is_raw_scan(*format) && !has_variables(*format) && format != Format::svg &&
       format != Format::html)
     return *format;
-  require<FileError>(path.has_filename() && !path.has_extension(),
-                     "{}: cannot write this kind of file; expected .cfl, .npy, .nii, .nii.gz, .png or .csv",
-                     path.string());
+  require<FileError>(
+      path.has_filename() && !path.has_extension(),
+      "{}: cannot write this kind of file; expected .cfl, .npy, .nii, .nii.gz, .dcm, .png or .csv",
+      path.string());
   return Format::cfl;
 }
 

@@ -1,35 +1,35 @@
-#include <dlfcn.h>
-
-#include "core/memory.hpp"
-#include "core/require.hpp"
 #include "io/hdf5_lock.hpp"
-#include "io/ismrmrd.hpp"
+#include "io/module.hpp"
+#include "io/raw.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
 
-using EntryPoint = decltype(&lanewise_read_ismrmrd);
-
-/// HDF5 and what it links take longer to load than a small reconstruction takes to run.
-EntryPoint load_module() {
-  // The loader expands $ORIGIN to the folder of this library.
-  void* const module = dlopen("$ORIGIN/liblanewise_ismrmrd.so", RTLD_LAZY | RTLD_LOCAL);
-  void* const entry = module == nullptr ? nullptr : dlsym(module, "lanewise_read_ismrmrd");
-  if (entry == nullptr) fail<FileError>("the ISMRMRD reader cannot be loaded: {}", dlerror());
-  return reinterpret_cast<EntryPoint>(entry);
+template <class... Arguments>
+void take_lock_in(std::function<void(Arguments...)>& function) {
+  function = [unlocked = std::move(function)](Arguments... arguments) {
+    const auto lock = lock_hdf5();
+    unlocked(arguments...);
+  };
 }
 
 }  // namespace
 
-Contents read_contents(const Path& path) {
-  const Execution execution;
-  require_memory(Context(execution, Device::cpu()), InputFile(path).size(), "reading " + path.string());
-  static const EntryPoint read = load_module();
+Contents read_hdf5(const ScanFiles& files) {
+  const InputFile readable(files.kspace);
+  static auto* const read =
+      module_function<decltype(lanewise_read_ismrmrd)>("ismrmrd", "lanewise_read_ismrmrd");
   const auto lock = lock_hdf5();
   Contents contents;
-  contents.path = path;
-  read(contents);
+  contents.path = files.kspace;
+  read(contents, files.keep_patient);
+  take_lock_in(contents.read);
+  if (contents.slices) take_lock_in(contents.slices->read);
+  contents.memory = {nullptr, [file = contents.memory](void*) mutable {
+                       const auto closing = lock_hdf5();
+                       file.reset();
+                     }};
   return contents;
 }
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw

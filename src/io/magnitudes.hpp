@@ -24,6 +24,15 @@ struct Magnitudes {
       : dimensions(array.dimensions), values({element_count(array.dimensions)}) {
     std::transform(array.data, array.data + values.size(), values.data(), magnitude);
   }
+
+  /// The place among the stored images of a slice of a volume. Volumes count along every dimension past the
+  /// image's but the slices'.
+  [[nodiscard]] Index frame_at(Index slice, Index volume) const {
+    const Index between_slices =
+        element_count({dimensions.begin() + 3, dimensions.begin() + dimension::slice});
+    return ((volume / between_slices * dimensions[dimension::slice] + slice) * between_slices) +
+           (volume % between_slices);
+  }
 };
 
 }  // namespace lanewise::io

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "core/require.hpp"
+#include "io/settings.hpp"
 #include "lanewise/version.hpp"
 
 namespace lanewise::io {
@@ -108,7 +109,7 @@ nifti_1_header make_header(const Shape& shape, const Geometry& geometry, const P
   for (int axis = 0; axis < 4; ++axis) header.dim[axis + 1] = static_cast<std::int16_t>(shape[axis]);
   header.datatype = NIFTI_TYPE_FLOAT32;
   header.bitpix = 32;
-  header.vox_offset = sizeof(header) + sizeof(nifti1_extender);
+
   header.scl_slope = 1;
   fmt::format_to_n(header.descrip, sizeof(header.descrip) - 1, "Lanewise {}{}", version(),
                    geometry.orientation ? "" : ", orientation unknown");
@@ -117,26 +118,39 @@ nifti_1_header make_header(const Shape& shape, const Geometry& geometry, const P
   return header;
 }
 
+/// What lies between the header and the voxels.
+std::string comment_extension(const std::string& text) {
+  constexpr std::int32_t comment_code = 6;
+  std::string bytes(sizeof(nifti1_extender), '\0');
+  if (text.empty()) return bytes;
+  bytes.front() = 1;
+  const std::array<std::int32_t, 2> size_and_code{static_cast<std::int32_t>((8 + text.size() + 16) / 16 * 16),
+                                                  comment_code};
+  bytes.append(reinterpret_cast<const char*>(size_and_code.data()), sizeof(size_and_code)).append(text);
+  bytes.resize(sizeof(nifti1_extender) + size_and_code[0]);
+  return bytes;
+}
+
 }  // namespace
 
-void write_nifti(const Magnitudes& image, const Geometry& geometry, bool compressed, PendingFile& file) {
+void write_nifti(const Magnitudes& image, const Layout& layout, bool compressed, PendingFile& file) {
   const Shape& lengths = image.dimensions;
   // 2D slices make up the third axis, and every other kind of frame the fourth.
   const Index slices = lengths[2] == 1 ? lengths[dimension::slice] : 1;
   const Index frame = lengths[0] * lengths[1] * lengths[2];
   const Index volumes = image.values.size() / (frame * slices);
-  const Index between_slices = element_count({lengths.begin() + 3, lengths.begin() + dimension::slice});
-  const nifti_1_header header =
-      make_header({lengths[0], lengths[1], lengths[2] * slices, volumes}, geometry, file.path());
-  const nifti1_extender no_extension{};
+
+  nifti_1_header header =
+      make_header({lengths[0], lengths[1], lengths[2] * slices, volumes}, layout.geometry, file.path());
+  const std::string extensions = comment_extension(one_line(layout.settings));
+  header.vox_offset = static_cast<float>(sizeof(header) + extensions.size());
 
   Sink sink(file, compressed);
   sink.write(&header, sizeof(header));
-  sink.write(&no_extension, sizeof(no_extension));
+  sink.write(extensions.data(), std::ssize(extensions));
   for (Index volume = 0; volume < volumes; ++volume) {
     for (Index slice = 0; slice < slices; ++slice) {
-      const Index index =
-          (volume / between_slices * slices + slice) * between_slices + volume % between_slices;
+      const Index index = slices > 1 ? image.frame_at(slice, volume) : volume;
       sink.write(image.values.data() + index * frame, frame * Index{sizeof(float)});
     }
   }

@@ -5,6 +5,6 @@
 
 namespace lanewise::io {
 
-void write_nifti(const Magnitudes& image, const Geometry& geometry, bool compressed, PendingFile& file);
+void write_nifti(const Magnitudes& image, const Layout& layout, bool compressed, PendingFile& file);
 
 }  // namespace lanewise::io

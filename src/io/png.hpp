@@ -1,11 +1,13 @@
 #pragma once
 
-#include "io/file.hpp"
 #include "io/magnitudes.hpp"
 
 namespace lanewise::io {
 
-/// Eight-bit grey, with every plane as one tile of a montage.
-void write_png(const Magnitudes& image, const Geometry& geometry, PendingFile& file);
+/// The magnitude drawn as white. A few bright voxels do not darken the rest, and neither does a mask lighten
+/// it.
+float white_level(const Magnitudes& image);
+/// Eight-bit grey, with every plane, or evenly spaced ones, as the tiles of a montage.
+std::string encode_png(const Magnitudes& image, const Layout& layout, std::optional<Index> most_tiles = {});
 
 }  // namespace lanewise::io

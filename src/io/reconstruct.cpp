@@ -1,44 +1,37 @@
-#include "core/require.hpp"
+#include <fmt/format.h>
+
+#include <chrono>
+#include <mutex>
+
+#include "core/memory.hpp"
+#include "io/cfl.hpp"
+#include "io/jobs.hpp"
 #include "io/stacking.hpp"
-#include "lanewise/io.hpp"
+#include "lanewise/partial_fourier.hpp"
+#include "lanewise/version.hpp"
 
 namespace lanewise::io {
 namespace {
 
-/// Calls `work(index, scan, execution)`, which returns the image's shape, for each frame.
-template <class Work>
-void for_each_frame(const Dataset& dataset, const Execution& execution, const Work& work) {
-  const Index frames = std::ssize(dataset.frames);
-  require(frames == element_count(dataset.stack), "a stack of {} has {} frames", dataset.stack, frames);
-  Shape shape;
-  for (Index index = 0; index < frames; ++index) {
-    Execution of_frame = execution;
-    if (execution.progress && frames > 1) {
-      of_frame.progress = [&](const Progress& progress) {
-        const std::string stage = fmt::format("frame {}/{}: {}", index + 1, frames, progress.stage);
-        execution.progress({.stage = stage, .done = progress.done, .total = progress.total});
-      };
-    }
-    mri::Scan scan = dataset.frames[index].scan;
-    // A trajectory that turns from frame to frame need not suggest the same size each time.
-    if (scan.shape.empty()) scan.shape = shape;
-    shape = work(index, scan, of_frame);
-  }
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
 /// Moves a single whole frame, and copies any other.
 void stack_up(Array<Complex64> frame, const Shape& crop, Index index, const Shape& stack,
-              Array<Complex64>& stacked, const Execution& execution) {
+              Array<Complex64>& stacked) {
   if (stack.empty() && crop.empty()) {
     stacked = std::move(frame);
     return;
   }
-  store_frame(central_part(std::as_const(frame).view(), crop), index, stack, stacked, execution);
+  store_frame(central_part(std::as_const(frame).view(), crop), index, stack, stacked, {.threads = 1});
 }
 
-Layout layout_of(const Dataset& dataset, const Shape& shape) {
+Layout layout_of(const Dataset& dataset, const mri::Scan& scan, const Shape& shape) {
   Layout layout = dataset.layout;
-  const std::vector<double>& extent = dataset.frames.front().scan.field_of_view;
+  const std::vector<double>& extent = scan.field_of_view;
   if (layout.geometry.voxel_size || extent.size() != shape.size()) return layout;
   Vector3 voxel{1, 1, 1};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -49,43 +42,216 @@ Layout layout_of(const Dataset& dataset, const Shape& shape) {
   return layout;
 }
 
+/// What was done to a frame that its result does not say.
+struct Steps {
+  bool maps_given = false;
+  bool whitened = false;
+  bool partial_fourier = false;
+};
+
+Facts settings_of(const mri::ReconstructionOptions& options, const mri::Reconstruction& result,
+                  const Steps& steps) {
+  const bool iterates = options.method == mri::Method::cg;
+  const auto number = [](double value) { return fmt::format("{:.4g}", value); };
+  Facts facts{{"software", fmt::format("Lanewise {}", version())}};
+  const auto add_if = [&](bool applies, const char* name, const std::string& value) {
+    if (applies) facts.emplace_back(name, value);
+  };
+  const mri::EspiritOptions& espirit = options.espirit;
+  add_if(true, "method",
+         std::string(iterates ? "cg" : "gridding") + (options.exact ? ", by the exact sum" : ""));
+  add_if(iterates || steps.maps_given, "maps", steps.maps_given ? "given" : "estimated");
+  add_if(iterates && !steps.maps_given, "espirit",
+         fmt::format("calibration {}, kernel {}, threshold {}, crop {}, sets {}", espirit.calibration_size,
+                     espirit.kernel_size ? std::to_string(*espirit.kernel_size) : "auto", espirit.threshold,
+                     espirit.crop, espirit.sets));
+  add_if(steps.whitened, "whitening", "by the noise scan");
+  add_if(result.virtual_coils > 0 && result.virtual_coils < result.coils, "virtual coils",
+         std::to_string(result.virtual_coils));
+  add_if(result.delays.has_value(), "delays",
+         fmt::format("{:.3f}", fmt::join(result.delays.value_or(Vector3{}), ", ")));
+  add_if(result.segments > 0, "field map", fmt::format("{} time segments", result.segments));
+  add_if(steps.partial_fourier, "partial Fourier", "POCS");
+  add_if(iterates, "regulariser", to_string(options.regulariser));
+  add_if(iterates, "lambda", number(result.lambda));
+  add_if(options.regulariser == mri::Regulariser::anatomical, "edge threshold",
+         number(options.edge_threshold));
+  add_if(options.time_regulariser != mri::TimeRegulariser::none, "along time",
+         fmt::format("{}, lambda {}", to_string(options.time_regulariser), number(result.time_lambda)));
+  add_if(options.basis.has_value(), "basis",
+         to_string(options.basis.value_or(View<const Complex64>{}).shape));
+  add_if(result.noise_level.has_value(), "noise level", number(result.noise_level.value_or(0)));
+  add_if(iterates, "iterations", std::to_string(result.residuals.size()));
+  add_if(options.tolerance.has_value(), "tolerance", number(options.tolerance.value_or(0)));
+  add_if(!options.precondition, "preconditioner", "none");
+  return facts;
+}
+
+/// Solves jobs, on any thread, and gathers their results.
+class Gatherer {
+ public:
+  Gatherer(const Dataset& dataset, const mri::ReconstructionOptions& options, bool keep_maps)
+      : dataset_(&dataset), jobs_(dataset, options), options_(options), keep_maps_(keep_maps) {}
+
+  DatasetReconstruction run(const Execution& execution) && {
+    result_.timings = {{.stage = "reading", .seconds = dataset_->seconds}};
+    const auto work = [this](Index job, const Execution& own) { solve(job, own); };
+    jobs_.run(0, 1, 1, execution, work);
+    const int workers = count_workers(execution);
+    if (options_.max_memory) *options_.max_memory /= workers;
+    jobs_.run(1, jobs_.size(), workers, execution, work);
+
+    result_.layout.settings = settings_of(options_, result_, steps_);
+    Layout of_jobs = result_.layout;
+    of_jobs.stack = jobs_.dimensions();
+    result_.maps_layout = layout_of_maps(of_jobs, options_.espirit);
+    const Index leading =
+        std::ssize(result_.components.shape()) - std::ssize(jobs_.stack()) - std::ssize(shape_);
+    if (jobs_.length() > 1) of_jobs.stack.push_back(dimension::set);
+    if (leading > (jobs_.length() > 1 ? 1 : 0)) of_jobs.stack.push_back(dimension::map_set);
+    result_.components_layout = of_jobs;
+    return std::move(result_);
+  }
+
+ private:
+  /// Small frames keep a CPU's cores busier side by side than one after another.
+  [[nodiscard]] int count_workers(const Execution& execution) const {
+    constexpr Index most_bytes = Index{2} << 30;
+    if (result_.device.is_cuda() || jobs_.size() <= 2) return 1;
+    const Index room =
+        std::min({most_bytes, available_host_bytes() / 2, options_.max_memory.value_or(most_bytes)});
+    const Index threads = execution.threads > 0 ? execution.threads : default_threads();
+    return static_cast<int>(std::clamp<Index>(room / job_bytes_, 1, std::min(threads, jobs_.size() - 1)));
+  }
+
+  void solve(Index job, const Execution& execution) {
+    Clock::time_point start = Clock::now();
+    Frame frame = jobs_.read(job, execution);
+    const double reading = seconds_since(start);
+    // A trajectory that turns from frame to frame need not suggest the same size each time.
+    if (frame.scan.shape.empty()) frame.scan.shape = shape_;
+    mri::ReconstructionOptions options = options_;
+    options.return_maps = options_.return_maps && (keep_maps_ || job == jobs_.size() / 2);
+    if (!options.maps) options.maps = frame.maps;
+    if (!options.field_map) options.field_map = frame.field_map;
+    if (!options.reference) options.reference = frame.anatomy;
+    mri::Reconstruction solved = mri::reconstruct(frame.scan, options, execution);
+    solved.timings.push_back({.stage = "reading", .seconds = reading});
+
+    start = Clock::now();
+    Steps steps{.maps_given = options.maps.has_value(),
+                .whitened = frame.scan.noise && options.method == mri::Method::cg};
+    // Without maps, gridding leaves the image no phase.
+    if (dataset_->partial_fourier && (options.method == mri::Method::cg || options.maps)) {
+      const View<const Complex64>& kspace = frame.scan.kspace;
+      steps.partial_fourier = mri::complete_partial_fourier(
+          solved.image, jobs_.length() > 1 ? subview(kspace, 0) : kspace, execution);
+    }
+    if (steps.partial_fourier)
+      solved.timings.push_back({.stage = "partial Fourier", .seconds = seconds_since(start)});
+
+    const std::scoped_lock lock(mutex_);
+    if (job == 0) learn_from_first(frame.scan, solved);
+    steps.partial_fourier |= steps_.partial_fourier;
+    steps_ = steps;
+    keep_arrays(job, solved);
+    keep_figures(job, std::move(solved));
+  }
+
+  void learn_from_first(const mri::Scan& scan, const mri::Reconstruction& solved) {
+    shape_.assign(solved.image.shape().begin() + (jobs_.length() > 1 ? 1 : 0), solved.image.shape().end());
+    result_.layout = layout_of(*dataset_, scan, shape_);
+    // Generously: a few copies of the data, and a padded workspace for each coil.
+    job_bytes_ = Index{sizeof(Complex64)} *
+                 ((4 * scan.kspace.size()) + ((32 + 8 * solved.coils) * solved.image.size()));
+  }
+
+  void keep_arrays(Index job, mri::Reconstruction& solved) {
+    const Shape& crop = dataset_->crop;
+    if (jobs_.length() == 1) {
+      stack_up(std::move(solved.image), crop, job, dataset_->stack, result_.image);
+    } else {
+      for (Index time = 0; time < jobs_.length(); ++time) {
+        store_frame(central_part(subview(std::as_const(solved.image).view(), time), crop),
+                    jobs_.frame_index(job, time), dataset_->stack, result_.image, {.threads = 1});
+      }
+    }
+    if (!solved.components.empty())
+      stack_up(std::move(solved.components), crop, job, jobs_.stack(), result_.components);
+    if (solved.maps.empty()) return;
+    const auto maps = std::make_shared<Array<Complex64>>(std::move(solved.maps));
+    const auto share = [&] {
+      return Array<Complex64>(std::shared_ptr<void>(maps, maps->data()), maps->shape(), maps->device());
+    };
+    if (job == jobs_.size() / 2) result_.middle_maps = share();
+
+    if (keep_maps_) stack_up(share(), {}, job, jobs_.stack(), result_.maps);
+  }
+
+  void keep_figures(Index job, mri::Reconstruction solved) {
+    for (const mri::StageTime& time : solved.timings) {
+      const auto found = std::ranges::find(result_.timings, time.stage, &mri::StageTime::stage);
+      if (found == result_.timings.end()) {
+        result_.timings.push_back(time);
+      } else {
+        found->seconds += time.seconds;
+      }
+    }
+    result_.converged = result_.converged && solved.converged;
+    result_.samples = std::max(result_.samples, solved.samples);
+    result_.coil_batches = std::max(result_.coil_batches, solved.coil_batches);
+    const auto last_of = [](const std::vector<double>& residuals) {
+      return residuals.empty() ? 0 : residuals.back();
+    };
+    if (job > 0 && last_of(solved.residuals) <= last_of(result_.residuals)) return;
+    result_.residuals = std::move(solved.residuals);
+    result_.lambda = solved.lambda;
+    result_.time_lambda = solved.time_lambda;
+    result_.noise_level = solved.noise_level;
+    result_.image_level = solved.image_level;
+    result_.coils = solved.coils;
+    result_.virtual_coils = solved.virtual_coils;
+    result_.delays = solved.delays;
+    result_.segments = solved.segments;
+    result_.device = solved.device;
+  }
+
+  const Dataset* dataset_;
+  Jobs jobs_;
+  mri::ReconstructionOptions options_;
+  bool keep_maps_;
+  /// These two are set by the first job, before any other starts.
+  Shape shape_;
+  Index job_bytes_ = 1;
+  std::mutex mutex_;
+  Steps steps_;
+  DatasetReconstruction result_;
+};
+
 }  // namespace
 
 DatasetReconstruction reconstruct(const Dataset& dataset, const mri::ReconstructionOptions& options,
                                   const Execution& execution, bool keep_maps) {
-  DatasetReconstruction result;
-  for_each_frame(dataset, execution, [&](Index index, const mri::Scan& scan, const Execution& of_frame) {
-    mri::ReconstructionOptions with_maps = options;
-    if (!options.maps) with_maps.maps = dataset.frames[index].maps;
-    mri::Reconstruction frame = mri::reconstruct(scan, with_maps, of_frame);
-    const Shape shape = frame.image.shape();
-    if (index == 0) result.layout = layout_of(dataset, shape);
-    stack_up(std::move(frame.image), dataset.crop, index, dataset.stack, result.image, execution);
-    if (keep_maps && !frame.maps.empty()) {
-      stack_up(std::move(frame.maps), {}, index, dataset.stack, result.maps, execution);
-    }
-    if (result.residuals.empty() ||
-        (!frame.residuals.empty() && frame.residuals.back() > result.residuals.back())) {
-      result.residuals = std::move(frame.residuals);
-      result.lambda = frame.lambda;
-    }
-    result.converged = result.converged && frame.converged;
-    result.coils = frame.coils;
-    result.samples = std::max(result.samples, frame.samples);
-    result.device = frame.device;
-    return shape;
-  });
-  return result;
+  return Gatherer(dataset, options, keep_maps).run(execution);
+}
+
+Layout layout_of_maps(Layout of_images, const mri::EspiritOptions& options) {
+  of_images.content = Content::maps;
+  if (options.sets > 1) of_images.stack.push_back(dimension::map_set);
+  return of_images;
 }
 
 Array<Complex64> estimate_maps(const Dataset& dataset, const mri::EspiritOptions& options,
                                const Execution& execution) {
+  const Jobs jobs(dataset);
   Array<Complex64> stacked;
-  for_each_frame(dataset, execution, [&](Index index, const mri::Scan& scan, const Execution& of_frame) {
-    Array<Complex64> maps = mri::estimate_maps(scan, options, of_frame);
-    const Shape shape = {maps.shape().begin() + (options.sets > 1 ? 2 : 1), maps.shape().end()};
-    stack_up(std::move(maps), {}, index, dataset.stack, stacked, execution);
-    return shape;
+  Shape shape;
+  jobs.run(0, jobs.size(), 1, execution, [&](Index job, const Execution& own) {
+    Frame frame = jobs.read(job, own);
+    if (frame.scan.shape.empty()) frame.scan.shape = shape;
+    Array<Complex64> maps = mri::estimate_maps(frame.scan, options, own);
+    shape.assign(maps.shape().begin() + (options.sets > 1 ? 2 : 1), maps.shape().end());
+    stack_up(std::move(maps), {}, job, dataset.stack, stacked);
   });
   return stacked;
 }

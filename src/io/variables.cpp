@@ -15,11 +15,9 @@ namespace {
 
 constexpr std::string_view member_extension = ".npy";
 
-/// Refuses a size that the file cannot hold, even at the best ratio that deflate reaches.
 void check_claim(const Path& path, const Path& file, double bytes) {
-  constexpr double best_ratio = 1032;
   const Index size = InputFile(file).size();
-  require<FileError>(bytes <= best_ratio * static_cast<double>(size),
+  require<FileError>(bytes <= best_deflate_ratio * static_cast<double>(size),
                      "{}: claims {:.3g} bytes, but the file has only {}", path.string(), bytes, size);
 }
 

@@ -4,6 +4,7 @@
 #include "core/require.hpp"
 #include "io/cfl.hpp"
 #include "io/csv_writer.hpp"
+#include "io/dicom.hpp"
 #include "io/nifti.hpp"
 #include "io/npy.hpp"
 #include "io/png.hpp"
@@ -14,8 +15,13 @@
 namespace lanewise::io {
 namespace {
 
-void write_pending(const Output& output, std::deque<PendingFile>& pending, const Execution& execution) {
+void write_pending(const Output& output, std::deque<PendingFile>& pending, std::deque<SeriesFolder>& folders,
+                   const Execution& execution) {
   const Format format = output_format(output.path);
+  if (format == Format::dicom) {
+    write_dicom(Magnitudes(to_cfl_array(output, execution)), output, pending, folders, execution);
+    return;
+  }
   const std::vector<Path> paths = files_of(output.path, format);
   PendingFile& file = pending.emplace_back(paths.front());
   if (format == Format::npy) {
@@ -23,11 +29,12 @@ void write_pending(const Output& output, std::deque<PendingFile>& pending, const
   } else if (format == Format::csv) {
     write_csv(output.values, [&](std::string_view text) { file.write(text); }, execution);
   } else if (format == Format::cfl) {
-    write_cfl(to_cfl_array(output, execution), file, pending.emplace_back(paths.back()));
+    write_cfl(to_cfl_array(output, execution), output.layout.settings, file,
+              pending.emplace_back(paths.back()));
   } else if (const Magnitudes image(to_cfl_array(output, execution)); format == Format::png) {
-    write_png(image, output.layout.geometry, file);
+    file.write(encode_png(image, output.layout));
   } else {
-    write_nifti(image, output.layout.geometry, format == Format::nifti_gz, file);
+    write_nifti(image, output.layout, format == Format::nifti_gz, file);
   }
 }
 
@@ -40,9 +47,11 @@ void check_output_name(const Path& path) {
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
   std::vector<Path> targets;
   for (const Path& output : outputs) {
-    const bool is_document = format_by_extension(output) == Format::svg || is_matrix_market_name(output);
+    const auto named = format_by_extension(output);
+    const bool is_document = named == Format::svg || named == Format::html || is_matrix_market_name(output);
+    const bool is_series = !is_document && output_format(output) == Format::dicom;
     for (const Path& file : is_document ? std::vector{output} : files_of(output, output_format(output))) {
-      const Path target = writable_target(file);
+      const Path target = is_series ? writable_series(file) : writable_target(file);
       require<FileError>(std::ranges::count(targets, target) == 0, "{}: is named as an output twice",
                          file.string());
       targets.push_back(target);
@@ -71,15 +80,17 @@ void write(const std::vector<Output>& outputs, const std::vector<Document>& docu
   std::ranges::transform(outputs, paths.begin(), &Output::path);
   std::ranges::transform(documents, std::back_inserter(paths), &Document::path);
   check_outputs(paths);
+  std::deque<SeriesFolder> folders;  // outlive the files in them
   std::deque<PendingFile> pending;
   for (const Document& document : documents) pending.emplace_back(document.path).write(document.bytes);
   for (Index done = 0; const Output& output : outputs) {
-    write_pending(output, pending, execution);
+    write_pending(output, pending, folders, execution);
     if (execution.progress)
       execution.progress({.stage = "writing", .done = ++done, .total = std::ssize(outputs)});
   }
   for (PendingFile& file : pending) file.close();
   for (PendingFile& file : pending) file.commit();
+  for (SeriesFolder& folder : folders) folder.commit();
 }
 
 }  // namespace lanewise::io

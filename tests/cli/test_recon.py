@@ -131,7 +131,6 @@ def test_cartesian_cfl_keeps_its_dimensions():
         ("t", lambda t: t / 13, "--traj-units"),
         ("t", lambda t: t * 1j, "imaginary"),
         ("t", lambda t: t.T, "3 x samples x shots"),
-        ("m", lambda m: np.stack([m, m], -1), "one set of maps"),
         ("m", lambda m: m[..., :2], "2 coils; expected 3"),
     ],
 )

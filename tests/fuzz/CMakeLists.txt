@@ -16,3 +16,11 @@ endfunction()
 
 lanewise_add_fuzzer(expression roots/parser.cpp roots/program.cpp roots/tree.cpp)
 lanewise_add_fuzzer(matrix_market io/matrix_market.cpp)
+
+if(LANEWISE_FILES)
+  lanewise_add_fuzzer(scan_files io/array_file.cpp io/cfl.cpp io/npy.cpp io/twix.cpp io/twix_protocol.cpp
+    io/raw_cartesian.cpp io/raw_checks.cpp io/raw_dataset.cpp io/raw_geometry.cpp io/raw_readouts.cpp io/raw_routing.cpp)
+  # The library supplies what the readers call. Compiled as one, they parse their headers once.
+  target_link_libraries(fuzz_scan_files PRIVATE lanewise)
+  set_target_properties(fuzz_scan_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

@@ -72,3 +72,48 @@ def test_a_bad_file_is_both_an_os_error_and_a_value_error(tmp_path):
         lw.io.read_array(tmp_path / "absent.npy")
     assert isinstance(caught.value, OSError)
     assert isinstance(caught.value, ValueError)
+
+
+def test_frames_are_read_as_they_are_asked_for(scan, tmp_path):
+    np.savez(
+        tmp_path / "a.npz", kspace=np.stack([scan.kspace, 2 * scan.kspace, 3 * scan.kspace]), traj=scan.traj
+    )
+    np.testing.assert_array_equal(lw.io.read_trajectory(f"{tmp_path}/a.npz:traj"), scan.traj)
+    dataset = lw.io.read_dataset(tmp_path / "a.npz", frames=3, shape=(24, 20))
+    (tmp_path / "a.npz").unlink()
+    assert (dataset.stack, len(dataset.frames), len(dataset.frames[1:])) == ((3,), 3, 2)
+    np.testing.assert_array_equal(dataset.frames[-1].kspace, 3 * scan.kspace)
+    r = lw.mri.reconstruct(dataset, reg="wavelet", iterations=5)
+    assert relative_error(r.image[2], 3 * r.image[0]) < 1e-3
+    assert dict(r.layout.settings)["regulariser"] == "wavelet"
+
+    def cancel(stage, done, total):
+        if stage.startswith("frame 2/3"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        lw.mri.reconstruct(dataset, progress=cancel, threads=1)
+
+    lw.io.write_report(tmp_path / "r.html", r, dataset)
+    page = (tmp_path / "r.html").read_text()
+    assert all(f"<h2>{part}</h2>" in page for part in ("Coil maps", "Trajectory", "Convergence", "Timings"))
+    lw.io.write(f"{tmp_path}/series/", r.image, layout=r.layout)
+    assert len(list(tmp_path.glob("series/*.dcm"))) == 3
+
+
+def test_a_report_of_arrays(scan, tmp_path):
+    r = lw.mri.reconstruct(scan.kspace, scan.traj, (24, 20), lam=0.125)
+    lw.io.write_report(tmp_path / "r.html", r, traj=scan.traj)
+    page = (tmp_path / "r.html").read_text()
+    assert "<td>0.125</td>" in page
+    assert page.count("<img") == 4
+
+
+def test_partial_fourier_restores_a_real_image():
+    image = 1 + np.random.default_rng(0).random((6, 33))
+    kspace = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(image))) * (np.arange(33) >= 9)
+    blurred = np.fft.fftshift(np.fft.ifft2(np.fft.ifftshift(kspace))).astype(np.complex64)
+    before = blurred.copy()
+    restored = lw.mri.complete_partial_fourier(blurred, kspace[None])
+    assert relative_error(restored, image) < 0.01 * relative_error(blurred, image)
+    np.testing.assert_array_equal(blurred, before)

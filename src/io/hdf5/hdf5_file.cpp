@@ -25,6 +25,12 @@ std::string innermost_error() {
   return reason;
 }
 
+hid_t transfer_into(std::pmr::memory_resource& arena) {
+  const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+  H5Pset_vlen_mem_manager(transfer, allocate_from, &arena, [](void*, void*) {}, nullptr);
+  return transfer;
+}
+
 Hdf5File::Hdf5File(Path path) : path_(std::move(path)), file_(open()) {}
 
 hid_t Hdf5File::open() const {
@@ -65,8 +71,7 @@ Index Hdf5File::length(const std::string& dataset) const {
 void Hdf5File::read(const std::string& dataset, hid_t type, void* to,
                     std::pmr::memory_resource& arena) const {
   const Handle opened(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), dataset));
-  const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
-  H5Pset_vlen_mem_manager(transfer, allocate_from, &arena, [](void*, void*) {}, nullptr);
+  const Handle transfer(transfer_into(arena));
   check(H5Dread(opened, type, H5S_ALL, H5S_ALL, transfer, to), dataset);
 }
 

@@ -49,6 +49,8 @@ class Silence {
 
 /// Why the last call of HDF5 failed.
 std::string innermost_error();
+/// Properties under which a read places variable-length data in `arena`.
+hid_t transfer_into(std::pmr::memory_resource& arena);
 
 /// Open read-only and without a lock, so that it may lie on read-only storage.
 class Hdf5File {

@@ -6,7 +6,7 @@
 #include "core/require.hpp"
 #include "io/text.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
 
 /// Whatever namespace prefix the writer chose.
@@ -51,20 +51,58 @@ Encoding parse_encoding(const pugi::xml_node& node, const Path& path) {
   return encoding;
 }
 
+double positive(const pugi::xml_node& node) {
+  const double value = node.text().as_double();
+  return std::isfinite(value) && value > 0 ? value : 0;
+}
+
+Sequence parse_sequence(const pugi::xml_node& root) {
+  const pugi::xml_node parameters = child(root, "sequenceParameters");
+  Sequence sequence{
+      .repetition_time = positive(child(parameters, "TR")),
+      .flip_angle = positive(child(parameters, "flipAngle_deg")),
+      .field_strength = positive(child(child(root, "acquisitionSystemInformation"), "systemFieldStrength_T")),
+      .position = child(child(root, "measurementInformation"), "patientPosition").text().get()};
+  for (const pugi::xml_node& node : parameters) {
+    if (is_named(node, "TE")) sequence.echo_times.push_back(positive(node));
+  }
+  return sequence;
+}
+
+Patient parse_patient(const pugi::xml_node& root) {
+  const auto text = [&](std::string_view part, std::string_view name) {
+    return child(child(root, part), name).text().get();
+  };
+  return {.name = text("subjectInformation", "patientName"),
+          .id = text("subjectInformation", "patientID"),
+          .birth_date = text("subjectInformation", "patientBirthdate"),
+          .sex = text("subjectInformation", "patientGender"),
+          .study_uid = text("studyInformation", "studyInstanceUID"),
+          .frame_of_reference_uid = text("measurementInformation", "frameOfReferenceUID")};
+}
+
 }  // namespace
 
-std::vector<Encoding> parse_encodings(const std::string& xml, const Path& path) {
+void parse_header(const std::string& xml, bool keep_patient, Contents& contents) {
+  const Path& path = contents.path;
   pugi::xml_document document;
   const pugi::xml_parse_result result =
       document.load_string(xml.c_str(), pugi::parse_default | pugi::parse_trim_pcdata);
   require<FileError>(static_cast<bool>(result), "{}: the XML header is damaged at byte {}: {}", path.string(),
                      result.offset, result.description());
-  std::vector<Encoding> encodings;
-  for (const pugi::xml_node& node : document.document_element()) {
-    if (is_named(node, "encoding")) encodings.push_back(parse_encoding(node, path));
+  const pugi::xml_node root = document.document_element();
+  for (const pugi::xml_node& node : root) {
+    if (!is_named(node, "encoding")) continue;
+    contents.encodings.push_back(parse_encoding(node, path));
+    if (positive(child(child(child(node, "parallelImaging"), "multiband"), "multiband_factor")) > 1)
+      contents.unsupported = "a simultaneous multi-slice scan";
   }
-  require<FileError>(!encodings.empty(), "{}: the XML header has no <encoding>", path.string());
-  return encodings;
+  require<FileError>(!contents.encodings.empty(), "{}: the XML header has no <encoding>", path.string());
+  contents.sequence = parse_sequence(root);
+  contents.mirrored =
+      lower_case(child(child(root, "acquisitionSystemInformation"), "systemVendor").text().get())
+          .starts_with("siemens");
+  if (keep_patient) contents.patient = parse_patient(root);
 }
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw

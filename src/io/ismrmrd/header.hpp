@@ -1,13 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "io/ismrmrd/records.hpp"
+#include "io/raw_scan.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 
-/// Reads the XML header's encodings and nothing else, so no fact about the patient leaves the file.
-std::vector<Encoding> parse_encodings(const std::string& xml, const Path& path);
+/// Fills in what the XML header says. Unless asked for, no fact about the patient leaves the file.
+void parse_header(const std::string& xml, bool keep_patient, Contents& contents);
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw

@@ -1,14 +1,16 @@
-#include "io/ismrmrd/records.hpp"
+#include "io/raw_scan.hpp"
 
 #include <ismrmrd/ismrmrd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/require.hpp"
 #include "io/hdf5/hdf5_file.hpp"
+#include "io/ismrmrd/fastmri.hpp"
 #include "io/ismrmrd/header.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
 
 using hdf5::Handle;
@@ -20,7 +22,6 @@ using Flag = ISMRMRD::ISMRMRD_AcquisitionFlags;
 struct StoredRecord {
   Head head;
   hvl_t trajectory;
-  hvl_t data;
 };
 
 using Members = std::initializer_list<std::pair<const char*, std::size_t>>;
@@ -52,6 +53,7 @@ hid_t stored_record_type() {
           {"center_sample", offsetof(Head, center_sample)},
           {"encoding_space_ref", offsetof(Head, encoding_space_ref)},
           {"trajectory_dimensions", offsetof(Head, trajectory_dimensions)}});
+  insert(head, H5T_NATIVE_FLOAT, {{"sample_time_us", offsetof(Head, sample_time_us)}});
   const hsize_t three = 3;
   insert(head, Handle(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &three)),
          {{"position", offsetof(Head, position)},
@@ -62,8 +64,7 @@ hid_t stored_record_type() {
 
   const hid_t record = H5Tcreate(H5T_COMPOUND, sizeof(StoredRecord));
   insert(record, head, {{"head", offsetof(StoredRecord, head)}});
-  insert(record, Handle(H5Tvlen_create(H5T_NATIVE_FLOAT)),
-         {{"traj", offsetof(StoredRecord, trajectory)}, {"data", offsetof(StoredRecord, data)}});
+  insert(record, Handle(H5Tvlen_create(H5T_NATIVE_FLOAT)), {{"traj", offsetof(StoredRecord, trajectory)}});
   return record;
 }
 
@@ -116,46 +117,128 @@ Record to_record(const StoredRecord& stored, Index number) {
       .encoding = head.encoding_space_ref,
       .step = {head.idx.kspace_encode_step_1, head.idx.kspace_encode_step_2},
       .average = head.idx.average,
+      .dwell_time = std::isnormal(head.sample_time_us) ? 1e-6 * std::abs(head.sample_time_us) : 0,
       .frame = {head.idx.slice, head.idx.phase, head.idx.repetition, head.idx.set, head.idx.contrast},
       .placement = placement,
-      .trajectory = {static_cast<const float*>(stored.trajectory.p), stored.trajectory.len},
-      .data = {static_cast<const float*>(stored.data.p), stored.data.len}};
+      .trajectory = {static_cast<const float*>(stored.trajectory.p), stored.trajectory.len}};
 }
 
 std::string scan_group(const Hdf5File& file, const Path& path) {
   const std::vector<std::string> groups = file.groups_with("xml");
   if (std::ranges::count(groups, "dataset") > 0) return "dataset";
   require<FileError>(groups.size() == 1,
-                     "{}: found {} groups with an ISMRMRD header; expected one, or one named 'dataset'",
+                     "{}: found {} groups with an ISMRMRD header; expected one, or one named 'dataset', or "
+                     "fastMRI's kspace and ismrmrd_header",
                      path.string(), groups.size());
   return groups.front();
 }
 
-void read_contents(Contents& contents) {
-  const Hdf5File file(contents.path);
-  const std::string group = scan_group(file, contents.path);
-  contents.encodings = parse_encodings(file.read_string(group + "/xml"), contents.path);
+Index bytes_of(const Record& record) {
+  return record.coils * record.samples * Index{sizeof(Complex64)};
+}
 
-  require<FileError>(std::ranges::count(file.groups_with("data"), group) > 0, "{}: holds no acquisitions",
-                     contents.path.string());
-  const Index count = file.length(group + "/data");
+/// Reads the samples of a few megabytes of records in each call of HDF5.
+class SampleReader {
+ public:
+  SampleReader(const Hdf5File& file, Path path, const std::string& name)
+      : file_(&file),
+        path_(std::move(path)),
+        dataset_(file.check(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT), name)),
+        type_(H5Tcreate(H5T_COMPOUND, sizeof(hvl_t))) {
+    insert(type_, Handle(H5Tvlen_create(H5T_NATIVE_FLOAT)), {{"data", 0}});
+  }
+
+  void read(const Records& records, const TakeSamples& take) const {
+    constexpr Index batch_bytes = Index{1} << 22;
+    const hdf5::Silence silence;
+    for (Index first = 0; first < std::ssize(records);) {
+      std::vector<hsize_t> numbers;
+      Index bytes = 0;
+      for (Index next = first; next < std::ssize(records) && bytes < batch_bytes; ++next) {
+        numbers.push_back(records[next]->number);
+        bytes += bytes_of(*records[next]);
+      }
+      std::pmr::monotonic_buffer_resource arena(bytes + 1);
+      for (const hvl_t& data : read_numbered(numbers, arena)) {
+        const Record& record = *records[first];
+        require<FileError>(data.len * sizeof(float) == static_cast<std::size_t>(bytes_of(record)),
+                           "{}: acquisition {} holds {} values; expected {} coils x {} samples",
+                           path_.string(), record.number, data.len / 2, record.coils, record.samples);
+        take(first++, {.first = static_cast<const Complex64*>(data.p), .coil_stride = record.samples});
+      }
+    }
+  }
+
+ private:
+  std::vector<hvl_t> read_numbered(const std::vector<hsize_t>& numbers,
+                                   std::pmr::memory_resource& arena) const {
+    const Handle stored(H5Dget_space(dataset_));
+
+    require<FileError>(H5Sget_simple_extent_ndims(stored) == 1, "{}: its acquisitions are not one list",
+                       path_.string());
+    file_->check(H5Sselect_elements(stored, H5S_SELECT_SET, numbers.size(), numbers.data()), "its samples");
+    const Handle transfer(hdf5::transfer_into(arena));
+    const hsize_t count = numbers.size();
+    const Handle wanted(H5Screate_simple(1, &count, nullptr));
+    std::vector<hvl_t> data(count);
+    file_->check(H5Dread(dataset_, type_, wanted, stored, transfer, data.data()), "its samples");
+    return data;
+  }
+
+  const Hdf5File* file_;
+  Path path_;
+  Handle dataset_;
+  Handle type_;
+};
+
+struct OpenScan {
+  explicit OpenScan(const Path& path) : file(path) {}
+
+  Hdf5File file;
+  std::pmr::monotonic_buffer_resource trajectories;
+  std::optional<SampleReader> samples;
+};
+
+void read_records(OpenScan& scan, const std::string& name, Contents& contents) {
+  const Index count = scan.file.length(name);
   constexpr Index least_record_bytes = 16;  // one entry of HDF5's heap, which is never compressed
   const auto file_bytes = static_cast<Index>(std::filesystem::file_size(contents.path));
   require<FileError>(count <= file_bytes / least_record_bytes,
                      "{}: claims {} acquisitions, but has only {} bytes", contents.path.string(), count,
                      file_bytes);
-  const auto arena = std::make_shared<std::pmr::monotonic_buffer_resource>(file_bytes);
   std::vector<StoredRecord> stored(count);
-  file.read(group + "/data", Handle(stored_record_type()), stored.data(), *arena);
-  contents.memory = arena;
+  scan.file.read(name, Handle(stored_record_type()), stored.data(), scan.trajectories);
   contents.records.reserve(count);
-  for (Index number = 0; number < count; ++number)
-    contents.records.push_back(to_record(stored[number], number));
+  for (Index number = 0, claimed = 0; number < count; ++number) {
+    const Record& record = contents.records.emplace_back(to_record(stored[number], number));
+    claimed += record.compressed ? 0 : bytes_of(record);
+    require<FileError>(claimed <= file_bytes,
+                       "{}: acquisition {} claims {} coils x {} samples, but the file has only {} bytes",
+                       contents.path.string(), number, record.coils, record.samples, file_bytes);
+  }
+  const SampleReader* const reader = &scan.samples.emplace(scan.file, contents.path, name);
+  contents.read = [reader](const Records& records, const TakeSamples& take) { reader->read(records, take); };
+}
+
+void read_contents(Contents& contents, bool keep_patient) {
+  const auto scan = std::make_shared<OpenScan>(contents.path);
+  contents.memory = scan;
+  if (is_fastmri(scan->file)) {
+    read_fastmri_header(scan->file, keep_patient, contents);
+    return;
+  }
+  contents.facts = {{"format", "ISMRMRD"}};
+  const std::string group = scan_group(scan->file, contents.path);
+  parse_header(scan->file.read_string(group + "/xml"), keep_patient, contents);
+  require<FileError>(std::ranges::count(scan->file.groups_with("data"), group) > 0,
+                     "{}: holds no acquisitions", contents.path.string());
+  read_records(*scan, group + "/data", contents);
 }
 
 }  // namespace
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw
 
-[[gnu::visibility("default")]] void lanewise_read_ismrmrd(lanewise::io::ismrmrd::Contents& contents) {
-  lanewise::io::ismrmrd::read_contents(contents);
+[[gnu::visibility("default")]] void lanewise_read_ismrmrd(lanewise::io::raw::Contents& contents,
+                                                          bool keep_patient) {
+  lanewise::io::raw::read_contents(contents, keep_patient);
 }

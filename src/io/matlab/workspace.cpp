@@ -32,7 +32,7 @@ bool is_version73(const Path& file) {
 
 auto open_workspace(const Path& file) {
   first_complaint().clear();
-  Mat_LogInitFunc("lanewise", [](int level, char* message) {
+  Mat_LogInitFunc("lanewise", [](int level, auto* message) {
     if (level <= (MATIO_LOG_LEVEL_CRITICAL) && first_complaint().empty())
       first_complaint() = printable(message);
   });

@@ -5,9 +5,9 @@
 #include <tuple>
 
 #include "core/require.hpp"
-#include "io/ismrmrd.hpp"
+#include "io/raw.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
 
 struct TrajectorySurvey {
@@ -103,7 +103,8 @@ TrajectoryRule trajectory_rule(const Contents& contents, const Routing& routing,
   return rule;
 }
 
-Readouts gather_readouts(const Records& records, const std::optional<TrajectoryRule>& rule) {
+Readouts gather_readouts(const Contents& contents, const Records& records,
+                         const std::optional<TrajectoryRule>& rule, const Execution& execution) {
   const std::vector<Records> groups = group_repeats(records);
   const Index coils = records.front()->coils;
   const Index length = records.front()->kept_samples();
@@ -118,19 +119,72 @@ Readouts gather_readouts(const Records& records, const std::optional<TrajectoryR
     readouts.trajectory =
         Array<float>(even ? Shape{total / length, length, rule->rank} : Shape{total, rule->rank});
   }
+  readouts.averages = static_cast<double>(records.size()) / static_cast<double>(groups.size());
+  struct Place {
+    Index first;
+    Index repeat;
+    Index repeats;
+  };
+  Records ordered;
+  std::vector<Place> places;
   for (Index first = 0; const Records& group : groups) {
-    const Record& readout = *group.front();
-    if (rule) write_coordinates(readout, *rule, readouts.trajectory.data() + first * rule->rank);
+    if (rule) write_coordinates(*group.front(), *rule, readouts.trajectory.data() + first * rule->rank);
+    ordered.insert(ordered.end(), group.begin(), group.end());
+    for (Index repeat = 0; repeat < std::ssize(group); ++repeat)
+      places.push_back({first, repeat, std::ssize(group)});
+    first += group.front()->kept_samples();
+  }
+  const auto add = [&](Index index, const Samples& samples) {
+    const Place& place = places[index];
+    const float share = 1 / static_cast<float>(place.repeats);
     for (Index coil = 0; coil < coils; ++coil) {
-      for (Index sample = 0; sample < readout.kept_samples(); ++sample) {
-        Complex64 sum = 0;
-        for (const Record* repeat : group) sum += repeat->kept_sample(coil, sample);
-        readouts.kspace.data()[coil * total + first + sample] = sum / static_cast<float>(group.size());
-      }
+      const std::span<const Complex64> run = samples.kept(*ordered[index], coil);
+      Complex64* const mean = readouts.kspace.data() + coil * total + place.first;
+      if (place.repeat == 0) std::fill_n(mean, run.size(), Complex64{});
+      std::ranges::transform(run, std::span(mean, run.size()), mean,
+                             [=](Complex64 sample, Complex64 sum) { return sum + sample * share; });
     }
-    first += readout.kept_samples();
+  };
+  constexpr Index batch = 1024;
+  for (Index first = 0; first < std::ssize(ordered); first += batch) {
+    if (execution.progress)
+      execution.progress({.stage = "reading", .done = first, .total = std::ssize(ordered)});
+    const Records part(ordered.begin() + first,
+                       ordered.begin() + std::min(first + batch, std::ssize(ordered)));
+    contents.read(part, [&](Index index, const Samples& samples) { add(first + index, samples); });
   }
   return readouts;
 }
 
-}  // namespace lanewise::io::ismrmrd
+Array<Complex64> gather_noise(const Contents& contents, Records records, Index coils,
+                              std::vector<std::string>& notes) {
+  // A covariance is poor from fewer samples a coil, and gains nothing from more than these in all.
+  constexpr Index least_per_coil = 8;
+  constexpr Index most = Index{1} << 16;
+  if (records.empty()) return {};
+  std::erase_if(records, [&](const Record* record) {
+    return record->coils != coils || record->compressed || record->kept_samples() <= 0;
+  });
+  std::vector<Index> starts{0};
+  while (starts.size() <= records.size() && starts.back() < most)
+    starts.push_back(starts.back() + records[starts.size() - 1]->kept_samples());
+  records.resize(starts.size() - 1);
+  const Index total = starts.back();
+  if (total < least_per_coil * coils) {
+    notes.push_back(
+        fmt::format("the noise scan has {} samples of these {} coils, too few to whiten them", total, coils));
+    return {};
+  }
+  Array<Complex64> noise({coils, total});
+  contents.read(records, [&](Index index, const Samples& samples) {
+    for (Index coil = 0; coil < coils; ++coil)
+      std::ranges::copy(samples.kept(*records[index], coil), noise.data() + coil * total + starts[index]);
+  });
+  if (std::all_of(noise.data(), noise.data() + noise.size(), [](Complex64 value) { return value == 0.0F; })) {
+    notes.emplace_back("the noise scan is all zeros, so the coils are not whitened");
+    return {};
+  }
+  return noise;
+}
+
+}  // namespace lanewise::io::raw

@@ -2,21 +2,17 @@
 #include <set>
 
 #include "core/require.hpp"
-#include "io/ismrmrd.hpp"
+#include "io/raw.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
-
-bool is_imaging(const Record& record) {
-  return record.role == Role::imaging || record.role == Role::calibration_and_imaging;
-}
 
 /// Converters set the surface-coil flag on ordinary readouts too, even on all of them.
 std::set<Index> imaging_lengths(const Contents& contents) {
   std::set<Index> unflagged;
   std::map<Index, Index> flagged_samples;
   for (const Record& record : contents.records) {
-    if (!is_imaging(record)) continue;
+    if (!record.is_image_data()) continue;
     if (record.surface_coil) {
       flagged_samples[record.samples] += record.samples;
     } else {
@@ -30,8 +26,6 @@ std::set<Index> imaging_lengths(const Contents& contents) {
 
 std::string_view name_of(Role role) {
   switch (role) {
-    case Role::noise:
-      return "noise";
     case Role::dummy:
       return "dummy";
     case Role::navigator:
@@ -63,16 +57,18 @@ Routing route(const Contents& contents) {
   const std::set<Index> lengths = imaging_lengths(contents);
   Routing routing;
   for (const Record& record : contents.records) {
-    if (!is_imaging(record) && record.role != Role::calibration) {
+    if (record.role == Role::noise) {
+      routing.noise.push_back(&record);
+    } else if (!record.is_image_data() && record.role != Role::calibration) {
       ++routing.left_out[name_of(record.role)];
     } else if (record.surface_coil && !lengths.contains(record.samples)) {
       ++routing.left_out["surface-coil"];
     } else {
-      if (is_imaging(record)) routing.imaging[record.frame].push_back(&record);
+      if (record.is_image_data()) routing.imaging[record.frame].push_back(&record);
       if (record.role != Role::imaging) routing.calibration[record.frame].push_back(&record);
     }
   }
   return routing;
 }
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw

@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "io/ismrmrd.hpp"
 #include "io/per_axis.hpp"
+#include "io/raw.hpp"
 #include "io/vector3.hpp"
 
-namespace lanewise::io::ismrmrd {
+namespace lanewise::io::raw {
 namespace {
 
 constexpr double millimetres_per_metre = 1000;
@@ -33,6 +33,20 @@ std::optional<Vector3> even_step(const Records& slices) {
       const Vector3 turn = difference(slice->placement.axes.at(axis), first.axes.at(axis));
       if (norm(turn) > direction_tolerance) return std::nullopt;
     }
+  }
+  return step;
+}
+
+/// As `even_step`, after sorting them by position if only that spaces them evenly.
+std::optional<Vector3> order_evenly(Records& slices, std::vector<std::string>& notes) {
+  if (const std::optional<Vector3> step = even_step(slices)) return step;
+  Records ordered = slices;
+  const Vector3 normal = slices.front()->placement.axes[2];
+  std::ranges::sort(ordered, {}, [&](const Record* slice) { return dot(slice->placement.centre, normal); });
+  const std::optional<Vector3> step = even_step(ordered);
+  if (step) {
+    notes.emplace_back("the slices are ordered by position, not by their counter");
+    slices = ordered;
   }
   return step;
 }
@@ -75,34 +89,34 @@ Grid choose_grid(const Encoding& encoding, int rank, const ScanFiles& files) {
   return grid;
 }
 
-Geometry place_slices(Records& slices, const Grid& grid, std::vector<std::string>& notes) {
+Geometry place_slices(Records& slices, const Grid& grid, bool mirrored, std::vector<std::string>& notes) {
   Geometry geometry{.voxel_size = grid.voxel_size};
+  const bool slabs = grid.shape.size() == 3;
+  if (grid.voxel_size && !slabs) geometry.thickness = grid.voxel_size->at(2);
   if (!geometry.voxel_size ||
       !std::ranges::all_of(slices, [](auto* slice) { return has_directions(*slice); })) {
     notes.emplace_back("the file gives no orientation");
     return geometry;
   }
-  if (slices.size() == 1) {
-    geometry.orientation = slices.front()->placement;
+  const Vector3 step =
+      slices.size() > 1 && !slabs ? order_evenly(slices, notes).value_or(Vector3{}) : Vector3{};
+  const double spacing = norm(step);
+  for (const Record* slice : slices) {
+    Orientation& placed = geometry.slices.emplace_back(slice->placement);
+    for (std::size_t axis = 0; mirrored && axis < grid.shape.size(); ++axis)
+      placed.axes.at(axis) = scaled(placed.axes.at(axis), -1);
+  }
+  if (slices.size() > 1 && spacing == 0) {
+    notes.emplace_back("the slices do not form one regular volume, so NIfTI's orientation is marked unknown");
     return geometry;
   }
-  Records ordered = slices;
-  if (!even_step(ordered)) {
-    const Vector3 normal = slices.front()->placement.axes[2];
-    std::ranges::sort(ordered, {}, [&](const Record* slice) { return dot(slice->placement.centre, normal); });
+  Orientation orientation = geometry.slices[slices.size() / 2];
+  if (spacing > 0) {
+    orientation.axes[2] = scaled(step, 1 / spacing);
+    geometry.voxel_size->at(2) = spacing;
   }
-  const std::optional<Vector3> step = even_step(ordered);
-  if (!step || grid.shape.size() == 3) {
-    notes.emplace_back("the slices do not form one regular volume, so the orientation is marked unknown");
-    return geometry;
-  }
-  if (ordered != slices) notes.emplace_back("the slices are ordered by position, not by their counter");
-  slices = ordered;
-  Orientation orientation = slices[slices.size() / 2]->placement;
-  orientation.axes[2] = scaled(*step, 1 / norm(*step));
-  geometry.voxel_size->at(2) = norm(*step);
   geometry.orientation = orientation;
   return geometry;
 }
 
-}  // namespace lanewise::io::ismrmrd
+}  // namespace lanewise::io::raw
