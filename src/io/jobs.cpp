@@ -1,7 +1,7 @@
 #include "io/jobs.hpp"
 
 #include <atomic>
-#include <mutex>
+
 #include <thread>
 
 #include "io/cfl.hpp"
@@ -93,6 +93,9 @@ void Jobs::run(Index first, Index end, int workers, const Execution& execution, 
     }
     try {
       for (job = next++; job < end && !stopped; job = next++) work(job, own);
+    } catch (const InvalidArgument& error) {
+      const std::string frame = size() > 1 ? fmt::format("frame {}/{}: ", job + 1, size()) : "";
+      if (!stopped.exchange(true)) fault = std::make_exception_ptr(InvalidArgument(frame + error.what()));
     } catch (...) {
       if (!stopped.exchange(true)) fault = std::current_exception();
     }

@@ -19,6 +19,24 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+bool is_blank(const View<const Complex64>& view) {
+  if (view.device.is_cuda()) return false;
+  if (view.rank() == 0) return *view.data == 0.0F;
+  for (Index index = 0; index < view.shape.front(); ++index) {
+    if (view.rank() == 1 ? view.data[index * view.strides.front()] != 0.0F : !is_blank(subview(view, index)))
+      return false;
+  }
+  return true;
+}
+
+/// Allocates a stack as zeros, which the frames that have no such part leave as they are.
+void start_blank(Shape stack, const Shape& of_frame, Array<Complex64>& stacked) {
+  if (stack.empty() || !stacked.empty()) return;
+  stack.insert(stack.end(), of_frame.begin(), of_frame.end());
+  stacked = Array<Complex64>(stack);
+  std::fill_n(stacked.data(), stacked.size(), Complex64{});
+}
+
 /// Moves a single whole frame, and copies any other.
 void stack_up(Array<Complex64> frame, const Shape& crop, Index index, const Shape& stack,
               Array<Complex64>& stacked) {
@@ -26,7 +44,9 @@ void stack_up(Array<Complex64> frame, const Shape& crop, Index index, const Shap
     stacked = std::move(frame);
     return;
   }
-  store_frame(central_part(std::as_const(frame).view(), crop), index, stack, stacked, {.threads = 1});
+  const View<const Complex64> kept = central_part(std::as_const(frame).view(), crop);
+  if (!kept.device.is_cuda()) start_blank(stack, kept.shape, stacked);
+  store_frame(kept, index, stack, stacked, {.threads = 1});
 }
 
 Layout layout_of(const Dataset& dataset, const mri::Scan& scan, const Shape& shape) {
@@ -101,6 +121,7 @@ class Gatherer {
     if (options_.max_memory) *options_.max_memory /= workers;
     jobs_.run(1, jobs_.size(), workers, execution, work);
 
+    require(has_signal_, "the k-space is zero everywhere, in all {} frames", dataset_->frames.size());
     result_.layout.settings = settings_of(options_, result_, steps_);
     Layout of_jobs = result_.layout;
     of_jobs.stack = jobs_.dimensions();
@@ -135,6 +156,10 @@ class Gatherer {
     if (!options.maps) options.maps = frame.maps;
     if (!options.field_map) options.field_map = frame.field_map;
     if (!options.reference) options.reference = frame.anatomy;
+    // A slice that misses a simulated object has no maps to estimate, and its image is zero by any method.
+    const bool blank =
+        jobs_.size() > 1 && options.method == mri::Method::cg && !options.maps && is_blank(frame.scan.kspace);
+    if (blank) options = {.method = mri::Method::gridding, .max_memory = options.max_memory};
     mri::Reconstruction solved = mri::reconstruct(frame.scan, options, execution);
     solved.timings.push_back({.stage = "reading", .seconds = reading});
 
@@ -153,7 +178,8 @@ class Gatherer {
     const std::scoped_lock lock(mutex_);
     if (job == 0) learn_from_first(frame.scan, solved);
     steps.partial_fourier |= steps_.partial_fourier;
-    steps_ = steps;
+    if (!blank) steps_ = steps;
+    has_signal_ = has_signal_ || !blank;
     keep_arrays(job, solved);
     keep_figures(job, std::move(solved));
   }
@@ -225,6 +251,7 @@ class Gatherer {
   Index job_bytes_ = 1;
   std::mutex mutex_;
   Steps steps_;
+  bool has_signal_ = false;
   DatasetReconstruction result_;
 };
 

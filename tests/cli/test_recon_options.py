@@ -168,7 +168,20 @@ def test_frames_side_by_side_give_the_same_images_and_the_same_refusal():
     )
     frames[6, 0, 0, 0] = np.nan
     np.save("k.npy", frames)
-    assert "not finite" in refusal("recon", "k.npy", "--frames", 9, "--threads", 4, "-o", "y.npy")
+    assert "frame 7/9: a value in the k-space is not finite" in refusal(
+        "recon", "k.npy", "--frames", 9, "--threads", 4, "-o", "y.npy"
+    )
+
+
+def test_an_empty_slice_gives_an_empty_image():
+    np.save("k.npy", np.stack([0 * KSPACE, KSPACE, 0 * KSPACE]))
+    images, summary = recon("k.npy", "--frames", 3, "--save-maps", "m.npy")
+    assert magnitude_error(images[1], IMAGE) < 0.05
+    assert not images[::2].any()
+    assert not np.load("m.npy")[::2].any()
+    assert summary["maps"] == "estimated"
+    np.save("k.npy", np.stack([0 * KSPACE] * 2))
+    assert "zero everywhere" in refusal("recon", "k.npy", "--frames", 2, "-o", "y.npy")
 
 
 def test_memory_does_not_grow_with_the_file():
