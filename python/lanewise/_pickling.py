@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 
-def _make(kind: type, arguments: dict[str, Any]) -> Any:
-    return kind(**arguments)
+def remake(make: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    return make(**arguments)
 
 
 class Replanned:
@@ -16,4 +17,4 @@ class Replanned:
         raise NotImplementedError
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _make, (type(self), self._arguments())
+        return remake, (type(self), self._arguments())

@@ -10,12 +10,13 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from . import _core
 from ._call import Call, FieldOfView, as_lengths, as_shape, require_numbers
 from ._core import Layout
 from ._libraries import NUMPY, Array, library_of
+from ._pickling import remake
 from ._sequence_files import NamedSequences, NamedSeries, read_sequences, read_series
 
 if TYPE_CHECKING:
@@ -93,11 +94,15 @@ class Dataset:
         notes: What the reader decided or left out.
     """
 
-    def __init__(self, native: _core.Dataset) -> None:
+    def __init__(self, native: _core.Dataset, arguments: dict[str, Any]) -> None:
         self._native = native
+        self._arguments = arguments
         self.stack = tuple(native.stack)
         self.notes = native.notes
         self.frames: Sequence[Frame] = _Frames(native)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return remake, (read_dataset, self._arguments)
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self.frames)} x k-space {self.frames[0].kspace.shape}>"
@@ -146,6 +151,7 @@ def read_dataset(
         dwell_time: In their place, the seconds between samples. By default the header's.
         start_time: The time of a readout's first sample.
     """
+    arguments = dict(locals())
     require_numbers(int, measurement=measurement, frames=frames)
     require_numbers(float, noise_level=noise_level, dwell_time=dwell_time, start_time=start_time)
     files = _core.ScanFiles(kspace, traj, maps, traj_units, as_lengths(fov), as_shape(shape))
@@ -153,7 +159,12 @@ def read_dataset(
     files.choose_parts(measurement, frames, restores, bool(keep_patient))
     files.set_noise(noise, bool(whiten), noise_level)
     files.set_images(anatomy, field_map, times, dwell_time, start_time)
-    return Dataset(_core.read_dataset(files, Call(None, None).execution()))
+    native = _core.read_dataset(files, Call(None, None).execution())
+    # The process that unpickles it may work in another folder.
+    for name in ("kspace", "traj", "maps", "noise", "anatomy", "field_map", "times"):
+        if arguments[name] is not None and not os.path.isabs(arguments[name]):
+            arguments[name] = os.path.join(os.getcwd(), os.fsdecode(arguments[name]))
+    return Dataset(native, arguments)
 
 
 def read_array(path: Path, content: str = "image") -> NDArray[np.complex64]:

@@ -6,6 +6,7 @@
 #include "bindings.hpp"
 #include "lanewise/partial_fourier.hpp"
 #include "lanewise/report.hpp"
+#include "layout_state.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -112,7 +113,13 @@ void write(const io::Path& path, const View<const T>& values, std::string_view c
 void bind_io(nb::module_& module) {
   nb::class_<io::Layout>(module, "Layout",
                          "What an image's axes mean, where it lies in the patient, and how it was made.")
-      .def_ro("settings", &io::Layout::settings);
+      .def_ro("settings", &io::Layout::settings)
+      .def("__getstate__", &state::save<io::Layout>)
+      .def("__setstate__", [](io::Layout* self, nb::handle saved) {
+        io::Layout layout;
+        state::restore(saved, layout);
+        new (self) io::Layout(std::move(layout));
+      });
   nb::class_<io::ScanFiles>(module, "ScanFiles")
       .def("__init__", &make_files)
       .def("choose_parts", &choose_parts)

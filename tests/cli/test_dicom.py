@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,8 @@ from command_line import centred_fft, noise, read_png, refusal, relative_error, 
 from phantoms import oversampled
 from scipy.spatial.transform import Rotation
 from twix_files import PATIENT, lines, measurement, protocol, write_twix
+
+import lanewise as lw
 
 pydicom = pytest.importorskip("pydicom")
 needs_tools = pytest.mark.skipif(
@@ -132,6 +135,18 @@ def test_the_patient_reaches_dicom_alone_and_only_on_request(keep):
         assert (text.encode() in Path("x.dcm").read_bytes()) == keep
     if shutil.which("dciodvfy"):
         assert_valid("x.dcm")
+
+
+def test_a_pickled_reconstruction_gives_the_same_series():
+    write_stack((20, -35, 70), Eco=2)
+    result = lw.mri.reconstruct(lw.io.read_dataset("scan.dat", keep_patient=True), method="gridding")
+    described = []
+    for folder, each in (("first/", result), ("second/", pickle.loads(pickle.dumps(result)))):
+        lw.io.write(folder, each.image, layout=each.layout)
+        elements = (element for path in series(folder) for element in pydicom.dcmread(path))
+        described.append([element for element in elements if element.VR not in ("UI", "DA", "TM")])
+    assert described[0] == described[1]
+    assert PATIENT["PatientID"] in [element.value for element in described[1]]
 
 
 def test_a_series_replaces_an_earlier_one_and_nothing_else():

@@ -132,6 +132,18 @@ def test_a_result_comes_back(elsewhere, function, arguments):
     assert_same(elsewhere(function, *arguments), function(*arguments))
 
 
+def test_a_dataset_is_reconstructed_by_a_process_in_another_folder(elsewhere, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scan = lw.mri.simulate((32, 32))
+    np.savez("scan.npz", kspace=scan.kspace, traj=scan.traj / 32)
+    dataset = lw.io.read_dataset("scan.npz:kspace", "scan.npz:traj", shape=(32, 32), traj_units="pixel")
+    reconstruct = functools.partial(lw.mri.reconstruct, device="cpu")
+    found, expected = elsewhere(reconstruct, dataset), reconstruct(dataset)
+    assert_same(found.image, expected.image)
+    assert_same(found.layout.settings, expected.layout.settings)
+    assert_same(elsewhere(copy.copy, dataset.frames[0]), dataset.frames[0])
+
+
 def test_an_ensemble_is_integrated_elsewhere(elsewhere):
     ensemble = lw.orbits.Ensemble.from_elements(
         mass=[1, 1e-3, 1e-3],
