@@ -69,6 +69,14 @@ struct Steps {
   bool partial_fourier = false;
 };
 
+std::string name_of_method(const mri::ReconstructionOptions& options) {
+  if (options.method == mri::Method::gridding) return "gridding";
+  const bool quadratic =
+      options.regulariser == mri::Regulariser::l2 || options.regulariser == mri::Regulariser::anatomical;
+  return quadratic && options.time_regulariser == mri::TimeRegulariser::none ? "cg"
+                                                                             : "iterative, with an L1 prior";
+}
+
 Facts settings_of(const mri::ReconstructionOptions& options, const mri::Reconstruction& result,
                   const Steps& steps) {
   const bool iterates = options.method == mri::Method::cg;
@@ -78,8 +86,7 @@ Facts settings_of(const mri::ReconstructionOptions& options, const mri::Reconstr
     if (applies) facts.emplace_back(name, value);
   };
   const mri::EspiritOptions& espirit = options.espirit;
-  add_if(true, "method",
-         std::string(iterates ? "cg" : "gridding") + (options.exact ? ", by the exact sum" : ""));
+  add_if(true, "method", name_of_method(options) + (options.exact ? ", by the exact sum" : ""));
   add_if(iterates || steps.maps_given, "maps", steps.maps_given ? "given" : "estimated");
   add_if(iterates && !steps.maps_given, "espirit",
          fmt::format("calibration {}, kernel {}, threshold {}, crop {}, sets {}", espirit.calibration_size,
