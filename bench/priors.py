@@ -205,20 +205,20 @@ def on_gpu(threads: int) -> Iterator[Row]:
     )
     yield time_to_converge("Stone's experiment, to 1%", solve, scan.image, 0.1)
 
+    yield from in_batches()
+    yield whole_process(threads)
+
+
+def in_batches() -> Iterator[Row]:
     scan = lw.mri.simulate((128, 128, 128), coils=16, shots=4096, noise=0.02)
     solve = partial(lw.mri.reconstruct, scan.kspace, scan.traj, maps=scan.maps, device="cuda")
-    whole, batched = solve(), solve(max_memory=500_000_000)
-    note = (
-        f"{batched.coil_batches} batches; two whole runs differ by {distance(solve().image, whole.image):.1e}"
-    )
-    yield Row(
-        "128³ in 500 MB, change in the image",
-        distance(batched.image, whole.image),
-        target=1e-4,
-        unit="",
-        note=note,
-    )
-    yield whole_process(threads)
+    for work, options in {"by default": {}, "converged": {"iterations": 80}}.items():
+        whole, batched = solve(**options).image, solve(max_memory=500_000_000, **options)
+        note = (
+            f"{batched.coil_batches} batches; two whole runs: {distance(solve(**options).image, whole):.1e}"
+        )
+        change = distance(batched.image, whole)
+        yield Row(f"128³ in 500 MB, {work}: the image's change", change, target=1e-4, unit="", note=note)
 
 
 def measure(device: str, threads: int) -> Iterator[Row]:

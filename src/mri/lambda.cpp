@@ -26,12 +26,13 @@ Lambdas default_lambdas(const Problem& problem, const ReconstructionOptions& opt
     // This only pins down what no frame sees.
     lambdas.space = (0.1 * noise * noise) + floor(0.03, 0.0005);
   } else if (options.regulariser == Regulariser::l2) {
-    // Wiener's ratio of noise to signal, but never so much that the image dims. The first look at spokes in
-    // three dimensions is still blurred, and so too dark.
+    // Wiener's ratio of noise to signal. The first look at spokes in three dimensions is still blurred, and
+    // so too dark.
     const bool is_ball = problem.image[0] > 1 && std::ranges::count(problem.on_grid(), true) == 0;
-    const double wiener = ((is_ball ? 5 : 16) * noise * noise) + floor(0.055, 0.0025);
-    const double most = 0.35 * look.signal_density;
-    lambdas.space = most > 0 ? wiener * most / (wiener + most) : 0;
+    const double wiener = (is_ball ? 5 : 16) * noise * noise;
+    // More would dim the image, which is all that λ does to a Cartesian scan with every sample.
+    const double most = look.signal_density * (problem.trajectory ? 0.15 : 0.35 * (1 - density));
+    lambdas.space = (most > 0 ? wiener * most / (wiener + most) : 0) + floor(0.055, 0.0025);
   }
   return lambdas;
 }
@@ -43,7 +44,7 @@ std::pair<Solution, Lambdas> match_noise(const Context& context, const Model& mo
                                          const ReconstructionOptions& options, const LambdasAt& lambdas_at,
                                          double level, double noise_level) {
   const double lowest = std::log(1e-2);
-  const double highest = std::log(1e3);
+  const double highest = std::log(1e4);
   const auto measured = static_cast<double>(system.samples * model.problem->coils);
   const double variance = noise_level * noise_level;
 
@@ -76,7 +77,7 @@ std::pair<Solution, Lambdas> match_noise(const Context& context, const Model& mo
   const Root root = find_root([&](double x) { return x == lowest ? at_lowest : gap(x); }, lowest, highest,
                               {.xtol = 0.02, .ftol = 0.01, .max_iterations = 20});
   require(
-      root.status == RootStatus::converged || root.status == RootStatus::max_iterations,
+      root.status != RootStatus::no_sign_change,
       "no lambda leaves a misfit as large as noise of {:.4g} a sample would; expected less noise than signal",
       noise_level);
   return best;

@@ -92,8 +92,9 @@ void expect_batches_to_agree(const mri::Scan& scan, mri::ReconstructionOptions o
 
 TEST_P(Solver, AgreesWithThePlainestInstructionSet) {
   const Execution plainest{.device = Device::cpu(), .instruction_set = instruction_sets().front()};
-  for (const Shape& shape : {Shape{7, 21}, Shape{5, 3, 18}}) {
-    const RandomFrames data(shape, 3, 400);
+  // Every back end pads these alike, so that the preconditioner takes the same steps.
+  for (const Shape& shape : {Shape{13, 29}, Shape{13, 14, 15}}) {
+    const RandomFrames data(shape, 3, 1000);
     for (const mri::ReconstructionOptions& options : data.variants()) {
       const mri::Reconstruction found = mri::reconstruct(data.scan(), options, execution());
       EXPECT_EQ(found.image.shape(), joined({data.frames}, shape));

@@ -140,6 +140,11 @@ def test_the_default_lambda_grows_with_the_noise(reconstruct, reg):
     assert loud.noise_level == pytest.approx(0.2, rel=0.15)
 
 
+def test_noise_does_not_dim_a_fully_sampled_image(reconstruct):
+    image = 1 + random_complex((32, 32))
+    assert relative_error(reconstruct(centred_fft(image), noise_level=1).image, image) < 0.005
+
+
 @pytest.mark.parametrize("reg", ["l2", "tv"])
 def test_auto_makes_the_misfit_equal_the_noise(reconstruct, sparse, reg):
     sense = lw.mri.Sense(sparse.traj, sparse.maps)
