@@ -210,15 +210,13 @@ def on_gpu(threads: int) -> Iterator[Row]:
 
 
 def in_batches() -> Iterator[Row]:
-    scan = lw.mri.simulate((128, 128, 128), coils=16, shots=4096, noise=0.02)
-    solve = partial(lw.mri.reconstruct, scan.kspace, scan.traj, maps=scan.maps, device="cuda")
-    for work, options in {"by default": {}, "converged": {"iterations": 80}}.items():
-        whole, batched = solve(**options).image, solve(max_memory=500_000_000, **options)
-        note = (
-            f"{batched.coil_batches} batches; two whole runs: {distance(solve(**options).image, whole):.1e}"
-        )
-        change = distance(batched.image, whole)
-        yield Row(f"128³ in 500 MB, {work}: the image's change", change, target=1e-4, unit="", note=note)
+    for sampling, reg, limit in [("cartesian", "l2", 350), ("radial", "l2", 500), ("radial", "tv", 600)]:
+        scan = lw.mri.simulate((128, 128, 128), sampling, coils=16, acceleration=2, noise=0.02)
+        solve = partial(lw.mri.reconstruct, scan.kspace, scan.traj, maps=scan.maps, reg=reg, device="cuda")
+        whole, batched = solve().image, solve(max_memory=limit * 10**6)
+        note = f"{batched.coil_batches} batches; two whole runs: {distance(solve().image, whole):.1e}"
+        work = f"{reg}, {sampling} 128³ in {limit} MB: the image's change"
+        yield Row(work, distance(batched.image, whole), target=1e-4, unit="", note=note)
 
 
 def measure(device: str, threads: int) -> Iterator[Row]:

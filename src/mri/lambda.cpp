@@ -18,7 +18,8 @@ Lambdas default_lambdas(const Problem& problem, const ReconstructionOptions& opt
   const auto floor = [&](double of_density, double of_signal) {
     return std::min(of_density * density, of_signal * look.signal_density);
   };
-  Lambdas lambdas{.space = (0.65 * noise * std::sqrt(density)) + floor(0.016, 0.0005),
+  const double threshold = options.regulariser == Regulariser::tv ? 0.85 : 0.65;
+  Lambdas lambdas{.space = (threshold * noise * std::sqrt(density)) + floor(0.016, 0.0005),
                   .time = (0.7 * noise) + 0.02};
   if (options.regulariser == Regulariser::anatomical) {
     lambdas.space = 0.3 + std::pow(0.3 * noise / options.edge_threshold, 2);

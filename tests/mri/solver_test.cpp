@@ -62,6 +62,16 @@ struct RandomFrames {
 using Solver = BackendTest;
 LANEWISE_ON_EVERY_BACKEND(Solver);
 
+/// The plan of memory is the same on every instruction set.
+std::vector<Execution> each_device() {
+  std::vector<Execution> all = backends();
+  all.erase(all.begin(), all.begin() + std::ssize(instruction_sets()) - 1);
+  return all;
+}
+
+using MemoryLimit = BackendTest;
+INSTANTIATE_TEST_SUITE_P(On, MemoryLimit, testing::ValuesIn(each_device()), backend_name);
+
 /// Lowers the limit from what the job takes unhindered until it is refused.
 void expect_batches_to_agree(const mri::Scan& scan, mri::ReconstructionOptions options,
                              const Execution& execution) {
@@ -104,7 +114,7 @@ TEST_P(Solver, AgreesWithThePlainestInstructionSet) {
   }
 }
 
-TEST_P(Solver, KeepsToAMemoryLimitAndGivesTheSameImage) {
+TEST_P(MemoryLimit, IsKeptAndGivesTheSameImage) {
   for (const mri::Sampling sampling : {mri::Sampling::radial, mri::Sampling::cartesian}) {
     const mri::Simulation made =
         mri::simulate({.shape = {32, 32, 32}, .sampling = sampling, .acceleration = 2, .noise = 0.01});
@@ -114,9 +124,7 @@ TEST_P(Solver, KeepsToAMemoryLimitAndGivesTheSameImage) {
   }
 }
 
-TEST_P(Solver, KeepsToAMemoryLimitWithFramesAndPriors) {
-  if (execution().instruction_set.value_or(instruction_sets().back()) != instruction_sets().back())
-    GTEST_SKIP() << "the plan of memory is the same on every instruction set";
+TEST_P(MemoryLimit, IsKeptWithFramesAndPriors) {
   const RandomFrames data({64, 96}, 16, 2000);
   for (const mri::ReconstructionOptions& options : data.variants())
     expect_batches_to_agree(data.scan(), options, execution());
