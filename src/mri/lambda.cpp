@@ -34,6 +34,9 @@ Lambdas default_lambdas(const Problem& problem, const ReconstructionOptions& opt
     // More would dim the image, which is all that λ does to a Cartesian scan with every sample.
     const double most = look.signal_density * (problem.trajectory ? 0.15 : 0.35 * (1 - density));
     lambdas.space = (most > 0 ? wiener * most / (wiener + most) : 0) + floor(0.055, 0.0025);
+  } else if (options.time_regulariser != TimeRegulariser::none) {
+    // The frames already average each other's noise.
+    lambdas.space /= 4;
   }
   return lambdas;
 }

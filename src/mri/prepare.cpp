@@ -33,11 +33,12 @@ Matrix covariance_of(const Context& context, const CoilData& data, Index coils, 
 }
 
 /// Returns the level of the noise, which whitening keeps, so that the image keeps its units.
-std::optional<double> whiten(const Context& context, const Scan& scan, Index coils, Mixing& mixing) {
-  const View<const Complex64> noise = with_coil_axis(*scan.noise, 1);
+std::optional<double> whiten(const Context& context, const View<const Complex64>& given,
+                             double variance_ratio, Index coils, Mixing& mixing) {
+  const View<const Complex64> noise = with_coil_axis(given, 1);
   require(noise.shape[0] == coils && noise.size() > 0,
-          "the noise scan has shape {}; expected (coil, *samples), with the k-space's {} coils",
-          scan.noise->shape, coils);
+          "the noise scan has shape {}; expected (coil, *samples), with the k-space's {} coils", given.shape,
+          coils);
   const CoilData data(context, noise, "the noise scan");
   if (data.all_zero) return std::nullopt;
   const Index samples = noise.size() / coils;
@@ -53,7 +54,7 @@ std::optional<double> whiten(const Context& context, const Scan& scan, Index coi
     for (Complex64& value : relative.values) value /= variance;
     mixing.then(context, whitening, multiply(context, relative, adjoint(whitening)));
   }
-  return level * std::sqrt(scan.noise_variance_ratio);
+  return level * std::sqrt(variance_ratio);
 }
 
 void compress(const Context& context, const Problem& problem, const CoilData& kspace,
@@ -142,7 +143,7 @@ Preparation prepare(const Context& context, Problem& problem, const Scan& scan,
   point_to(context, problem.kspace, made.kspace.values.data(), problem.coils);
   Mixing mixing;
   if (scan.noise && options.method == Method::cg)
-    made.noise_level = whiten(context, scan, problem.coils, mixing);
+    made.noise_level = whiten(context, *scan.noise, scan.noise_variance_ratio, problem.coils, mixing);
   const bool whitens = mixing.forward.rows > 0;
   const bool compresses = options.virtual_coils ? *options.virtual_coils > 0
                                                 : estimates && problem.coils > most_uncompressed_coils;

@@ -90,7 +90,8 @@ void Priors::add_split(const Context& context, const Lattice& lattice, bool is_w
                        double level) {
   if (lambda == 0 || level == 0) return;
   // The step size: ADMM is quickest when the threshold is about this share of the image's level.
-  const double share = lattice.axes == Lattice::in_time ? 0.2 : (is_wavelet ? 0.1 : 0.3);
+  const double in_space = is_wavelet ? 0.1 : 0.3;
+  const double share = lattice.axes == Lattice::in_time ? 0.2 : in_space;
   const Index size = lattice.size();
   Split split{.lattice = lattice,
               .penalty = static_cast<float>(lambda / share),

@@ -62,16 +62,23 @@ Problem::Problem(const Context& context, const Scan& scan,
   const View<const Complex64> first_frame = frames > 1 ? item_of(scan.kspace, 0) : scan.kspace;
   shape = scan.shape;
   if (scan.trajectory) {
-    read_trajectory(context, scan, first_frame);
+    read_trajectory(context, scan, trim_trajectory(*scan.trajectory), first_frame);
   } else {
     if (shape.empty()) shape = after_coil_axis(with_coil_axis(first_frame, 2));
     kspace = match_grid(first_frame, shape);
   }
   coils = kspace.shape[0];
+  // Otherwise the coils of one frame could pass for the frames of one coil.
+  require(frames == 1 || coils > 1 || (trajectory && !shares_trajectory) ||
+              std::ranges::count(first_frame.shape, 1) > 0,
+          "the k-space has shape {}; expected (frame, coil, *samples), with an axis for the coils even if "
+          "there is one",
+          scan.kspace.shape);
   if (frames > 1) kspace = with_axis(kspace, 1, frames, scan.kspace.strides[0]);
   if (given_maps) {
-    maps = split_sets(*given_maps, coils,
-                      shape.empty() ? count_axes(*trajectory) : std::ssize(without_ones(shape)));
+    maps =
+        split_sets(*given_maps, coils,
+                   shape.empty() && trajectory ? count_axes(*trajectory) : std::ssize(without_ones(shape)));
   }
 
   if (trajectory) {
@@ -103,10 +110,9 @@ Problem::Problem(const Context& context, const Scan& scan,
   if (frames > 1 && !trajectory && !given_maps && !calibration) average_frames(context);
 }
 
-void Problem::read_trajectory(const Context& context, const Scan& scan,
+void Problem::read_trajectory(const Context& context, const Scan& scan, View<const float> points,
                               const View<const Complex64>& first_frame) {
   require(!scan.calibration, "calibration lines go with Cartesian data, but a trajectory was given");
-  View<const float> points = trim_trajectory(*scan.trajectory);
   if (frames > 1 && points.rank() > 0) {
     const Index of_one_coil = first_frame.size() / first_frame.shape[0];
     shares_trajectory =

@@ -57,7 +57,8 @@ struct Problem {
   nufft::Sampling<float> sampling;
 
  private:
-  void read_trajectory(const Context& context, const Scan& scan, const View<const Complex64>& first_frame);
+  void read_trajectory(const Context& context, const Scan& scan, View<const float> points,
+                       const View<const Complex64>& first_frame);
   void average_frames(const Context& context);
 
   Buffer<Cfloat> mean_frame_;

@@ -159,42 +159,42 @@ void solve(const Context& context, const Model& model, const Scan& scan, const R
 
 }  // namespace
 
-Reconstruction reconstruct(const Scan& given, const ReconstructionOptions& options,
+Reconstruction reconstruct(const Scan& scan, const ReconstructionOptions& options,
                            const Execution& execution) {
-  check(given, options);
+  check(scan, options);
   const bool iterates = options.method == Method::cg;
   Stopwatch stopwatch;
-  const Context context(execution, choose_device(given, options, execution));
+  const Context context(execution, choose_device(scan, options, execution));
   Reconstruction result;
   result.device = context.device();
 
-  Scan scan = given;
+  Scan settled = scan;
   Array<float> corrected;
-  if (options.correct_delays && given.trajectory) {
-    const std::optional<GradientDelays> delays = estimate_delays(context, given);
+  if (options.correct_delays && scan.trajectory) {
+    const std::optional<GradientDelays> delays = estimate_delays(context, scan);
     if (!delays)
       fail("gradient delays cannot be estimated: they need straight spokes through the centre of k-space");
     // The corrected spokes reach a little further, which must not change the image's size.
-    scan.shape = Problem(context, given, options.maps).shape;
-    corrected = correct_delays(context, *given.trajectory, *delays);
-    scan.trajectory = std::as_const(corrected).view();
+    settled.shape = Problem(context, scan, options.maps).shape;
+    corrected = correct_delays(context, *scan.trajectory, *delays);
+    settled.trajectory = std::as_const(corrected).view();
     result.delays = {delays->xx, delays->yy, delays->xy};
     stopwatch.lap(context, "correcting delays", result);
   }
 
-  Problem problem(context, scan, options.maps);
+  Problem problem(context, settled, options.maps);
   check(problem, options);
   result.coils = problem.coils;
   std::optional<Segments> segments;
   if (options.field_map)
-    result.segments = static_cast<int>(segments.emplace(context, problem, scan, options).count());
+    result.segments = static_cast<int>(segments.emplace(context, problem, settled, options).count());
   std::optional<Basis> basis;
   if (options.basis) basis.emplace(context, *options.basis, problem.frames);
   const Demand demand = demand_of(problem, options, address_of(segments), address_of(basis));
 
   Preparation made;
-  if (needs_preparing(scan, options)) {
-    made = prepare_where_it_fits(context, problem, scan, options, demand);
+  if (needs_preparing(settled, options)) {
+    made = prepare_where_it_fits(context, problem, settled, options, demand);
     stopwatch.lap(context, "calibrating", result);
   }
   std::optional<Index> allowed = options.max_memory;
@@ -216,14 +216,13 @@ Reconstruction reconstruct(const Scan& given, const ReconstructionOptions& optio
                     .basis = address_of(basis),
                     .exact = options.exact};
   if (iterates) {
-    result.noise_level = made.noise_level ? made.noise_level : scan.noise_level;
-    if (!result.noise_level && needs_noise_level(options))
-      result.noise_level = estimate_noise(context, given);
-    solve(context, model, scan, options, stopwatch, result);
+    result.noise_level = made.noise_level ? made.noise_level : settled.noise_level;
+    if (!result.noise_level && needs_noise_level(options)) result.noise_level = estimate_noise(context, scan);
+    solve(context, model, settled, options, stopwatch, result);
   } else {
     const Gridded gridded = grid(context, model);
     result.samples = gridded.samples;
-    deliver(context, model, gridded.images.data(), 1, scan.kspace.device, result);
+    deliver(context, model, gridded.images.data(), 1, settled.kspace.device, result);
     stopwatch.lap(context, "gridding", result);
   }
   return result;

@@ -61,6 +61,13 @@ def test_a_basis_spans_the_frames(reconstruct, kind, frames, part):
     assert relative_error(np.tensordot(basis, found.components, 1), found.image) < 1e-4
 
 
+def test_coils_do_not_pass_for_frames():
+    with pytest.raises(ValueError, match="an axis for the coils"):
+        lw.mri.reconstruct(
+            random_complex((4, 3, 20)), random_trajectory((3, 20), SHAPE), SHAPE, time_reg="tv"
+        )
+
+
 def test_each_set_of_maps_has_its_own_image(reconstruct):
     maps, traj = random_complex((2, 3, *SHAPE), 1), random_trajectory((80,), SHAPE)
     data = random_complex((3, 80), 2)
