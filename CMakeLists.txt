@@ -3,6 +3,7 @@ project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(LANEWISE_FILES "Build the file formats, which the command and the Python module need" ON)
+option(LANEWISE_MPI "Let several processes share a job where MPI is found" ON)
 option(LANEWISE_TESTS "Build the tests, examples and benchmarks" OFF)
 option(LANEWISE_PYTHON "Build the Python module where nanobind is found" OFF)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)

@@ -6,6 +6,7 @@
 
 #include "command.hpp"
 #include "lanewise/version.hpp"
+#include "launch.hpp"
 
 namespace lanewise::cli {
 namespace {
@@ -71,8 +72,10 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a write past the limit then fails, and is cleaned up
   std::unique_ptr<CLI::App> app;
   std::string current_option;
-  bool running = false;
+  bool running = true;
   try {
+    join_ranks({argv + std::min(argc, 1), argv + argc});
+    running = false;
     std::vector commands{recon_command(),       maps_command(),   whiten_command(),   compress_command(),
                          noise_command(),       delays_command(), simulate_command(), fft_command(),
                          convolve_command(),    nufft_command(),  solve_command(),    root_command(),
@@ -85,19 +88,23 @@ int main(int argc, char** argv) {
     for (const Command& command : commands) {
       if (!command.run || !parser_of(*app, command.name).parsed()) continue;
       if (command.check) command.check();
+      refuse_unshared(command.name);
       running = true;
-      return command.run();
+      const int status = command.run();
+      ranks().finish();
+      return status;
     }
     std::fputs(app->help().c_str(), stderr);
     return exit_bad_usage;
   } catch (const std::exception& error) {
     // CLI11 throws to answer --help and --version too.
-    if (const auto* request = dynamic_cast<const CLI::Success*>(&error)) return app->exit(*request);
+    if (const auto* request = dynamic_cast<const CLI::Success*>(&error)) {
+      ranks().finish();
+      return ranks().leads() ? app->exit(*request) : exit_success;
+    }
     const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    std::fprintf(stderr, "lanewise: %s%s\n", current_option.c_str(),
-                 no_memory ? "out of memory" : error.what());
-    if (running) return exit_bad_input;
-    std::fputs("Run with --help for the options.\n", stderr);
-    return exit_bad_usage;
+    const std::string message = current_option + (no_memory ? "out of memory" : error.what());
+    if (running) return end_with_error(message, exit_bad_input);
+    return end_with_error(message + "\nRun with --help for the options.", exit_bad_usage);
   }
 }

@@ -1,5 +1,7 @@
 #include "options.hpp"
 
+#include "lanewise/ranks.hpp"
+
 namespace lanewise::cli {
 namespace {
 
@@ -108,7 +110,9 @@ Options espirit_options(mri::EspiritOptions& espirit) {
 Options run_options(RunSettings& settings) {
   return {
       {"--device", "DEVICE", "auto, cpu, cuda or cuda:N [auto]",
-       [&](const std::string& name) { settings.execution.device = parse_device(name); }},
+       [&](const std::string& name) {
+         settings.execution.device = name == "cuda" ? own_gpu() : parse_device(name);
+       }},
       {"--threads", "N", "CPU threads [OMP_NUM_THREADS, or every CPU]",
        set_number(settings.execution.threads, 1)},
       {"-q,--quiet", "", "No progress and no summary", set_flag(settings.quiet)},

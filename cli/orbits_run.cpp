@@ -1,6 +1,8 @@
 // The commands under `lanewise orbits` that integrate.
 #include <algorithm>
 
+#include "lanewise/shared_orbits.hpp"
+#include "launch.hpp"
 #include "orbit_options.hpp"
 
 namespace lanewise::cli {
@@ -94,6 +96,10 @@ orbits::Outcome record(const Execution& execution,
 }
 
 int run(const RunCommandSettings& settings) {
+  if (!ranks().leads()) {
+    orbits::assist(ranks(), DeferredInterrupts(settings.run.execution).execution());
+    return exit_success;
+  }
   Console console(settings.run);
   const Execution& execution = console.execution();
   std::vector<io::Path> all = settings.outputs;
@@ -109,7 +115,8 @@ int run(const RunCommandSettings& settings) {
   std::vector<std::string> notes;
   if (settings.resumes_input()) {
     recording.path = settings.input.paths().front();
-    outcome = record(execution, [&](const Execution& watched) { return orbits::resume(recording, watched); });
+    outcome = record(execution,
+                     [&](const Execution& watched) { return orbits::resume(ranks(), recording, watched); });
   } else {
     const orbits::Systems systems = settings.input.load(execution);
     notes = systems.notes;
@@ -124,16 +131,17 @@ int run(const RunCommandSettings& settings) {
         file != settings.outputs.end()) {
       recording.path = *file;
       outcome = record(execution, [&](const Execution& watched) {
-        return orbits::integrate(systems, until, options, recording, watched);
+        return orbits::integrate(ranks(), systems, until, options, recording, watched);
       });
     } else {
-      outcome = orbits::integrate(systems, until, options, execution);
+      outcome = orbits::integrate(ranks(), systems, until, options, std::nullopt, execution);
     }
   }
   deliver_table(settings.outputs, execution, [&](const orbits::TableSink& sink, const Execution& how) {
     orbits::tabulate(outcome, {.subject = orbits::Subject::results}, sink, how);
   });
-  const Table summary = summary_of(outcome.result, execution);
+  Table summary = summary_of(outcome.result, execution);
+  add_ranks(summary);
   const orbits::Systems last{.ensemble = std::move(outcome.result.ensemble),
                              .labels = std::move(outcome.labels)};
   for (const io::Path& path : states)

@@ -14,6 +14,7 @@ if(NOT LANEWISE_FILES)
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 include(SolverText)
+include(Mpi)
 # Without it g++ copies Highway's tables to the stack at every use, and VQSort takes seven times as long.
 set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
 # These wait on the disk and on the standard library's conversions, and compile twice as fast this way.
@@ -73,3 +74,9 @@ target_link_libraries(lanewise_matlab PRIVATE lanewise_hdf5 ${matio_LIBRARY})
 lanewise_add_module(lanewise_dicom io/dicom/encode.cpp)
 target_include_directories(lanewise_dicom SYSTEM PRIVATE ${dcmdata_INCLUDE_DIR})
 target_link_libraries(lanewise_dicom PRIVATE ${dcmdata_LIBRARY} ${oflog_LIBRARY} ${ofstd_LIBRARY} ${CMAKE_DL_LIBS})
+
+if(LANEWISE_MPI_LIBRARY)
+  lanewise_add_module(lanewise_mpi ranks/mpi/transport.cpp)
+  target_include_directories(lanewise_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  target_compile_definitions(lanewise_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()

@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "core/gpu.hpp"
+#include "core/own_gpu.hpp"
 #include "core/require.hpp"
 
 namespace lanewise {
@@ -98,8 +99,8 @@ Device choose_device(const Execution& execution, std::initializer_list<Device> i
     return Device::cpu();
   }
   try {
-    const Context probe(execution, Device::cuda());
-    return gpu::has_kernels() && gpu::available_bytes() >= bytes ? Device::cuda() : Device::cpu();
+    const Context probe(execution, own_gpu());
+    return gpu::has_kernels() && gpu::available_bytes() >= bytes ? own_gpu() : Device::cpu();
   } catch (const DeviceError&) {
     return Device::cpu();  // full, or held by another process
   }

@@ -1,4 +1,5 @@
-// A checkpoint is a header, every system's record, and the radial velocities.
+#include "orbits/checkpoint.hpp"
+
 #include <algorithm>
 
 #include "core/require.hpp"
@@ -11,14 +12,16 @@ namespace {
 constexpr double version = 1;
 static_assert(track_size == 30);
 
-enum Header : std::uint8_t { at_version, at_fingerprint, at_checksum, at_busy, at_total, header_size };
-
 /// The bits that a double holds exactly.
 double as_number(std::uint64_t sum) {
   return static_cast<double>(sum >> 11);
 }
 
 }  // namespace
+
+void seal(std::span<double> checkpoint) {
+  checkpoint[at_checksum] = as_number(mix(0, checkpoint.subspan(at_busy)));
+}
 
 std::vector<double> Run::checkpoint() const {
   const Context context(execution_, device_);
@@ -32,7 +35,7 @@ std::vector<double> Run::checkpoint() const {
   saved[at_fingerprint] = as_number(problem_.fingerprint());
   saved[at_busy] = static_cast<double>(use_.busy);
   saved[at_total] = static_cast<double>(use_.total);
-  saved[at_checksum] = as_number(mix(0, std::span(saved).subspan(at_busy)));
+  seal(saved);
   return saved;
 }
 
@@ -45,7 +48,10 @@ void Run::restore(std::span<const double> checkpoint) {
   require(std::ssize(checkpoint) == header_size + records_.size() + velocities_.size() &&
               checkpoint[at_checksum] == as_number(mix(0, checkpoint.subspan(at_busy))),
           "the checkpoint is damaged");
+  load(checkpoint);
+}
 
+void Run::load(std::span<const double> checkpoint) {
   const Context context(execution_, device_);
   const double* records = checkpoint.data() + header_size;
   copy_bytes(context, records_.data(), records, records_.size() * Index{sizeof(double)});

@@ -147,9 +147,7 @@ Result Run::finish() {
   Index checked_bytes = 1 << 26;
   while (!done()) {
     advance();
-    const Records& batch = batches.emplace_back(take_records());
-    bytes += static_cast<Index>((batch.transits.size() * sizeof(Transit)) +
-                                (16 * (batch.snapshots.time.size() + batch.snapshots.position.size())));
+    bytes += bytes_of(batches.emplace_back(take_records()));
     if (bytes > checked_bytes) {
       // Sorting takes a second copy.
       checked_bytes = bytes + (bytes / 8);

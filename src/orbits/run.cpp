@@ -18,13 +18,10 @@ constexpr double most_steps = 1e13;
 constexpr double wave_seconds = 0.1;
 /// A full GPU does the work of about this many CPU cores.
 constexpr double gpu_cores = 300;
-/// A multiple of the threads that an H100 holds at each occupancy, so that no wave ends half empty.
-constexpr Index gpu_wave = Index{132} * 3072;
 /// Less work than this is left to one thread, since waking the others can cost far more on a busy machine.
 constexpr double threaded_seconds = 2e-4;
 constexpr Index steps_per_request = 4;
 constexpr int longest_burst = 1 << 22;
-constexpr Index progress_units = 10'000;
 
 Index record_bytes(const Problem& problem) {
   return (problem.plan.layout.size + problem.plan.velocity_columns) * Index{sizeof(double)};
@@ -61,13 +58,17 @@ Device choose_device_for(const Problem& problem, const Execution& execution) {
 
 }  // namespace
 
-Run::Run(Problem problem, const Execution& execution)
+Run::Run(Problem problem, const Execution& execution, std::span<const double> state)
     : problem_(std::move(problem)),
       execution_(execution),
       device_(choose_device_for(problem_, execution)),
       progress_(problem_.ensemble->systems) {
   const Context context(execution_, device_);
   allocate_on(context);
+  if (!state.empty()) {
+    load(state);
+    return;
+  }
   prepare_records(context);
   std::vector<Index> all(problem_.ensemble->systems);
   std::iota(all.begin(), all.end(), 0);
@@ -256,8 +257,7 @@ void Run::advance() {
     if (Clock::now() > deadline || found_.transits.size() + found_.snapshots.time.size() > most_records)
       break;
   }
-  const double share = done() ? 1 : total_progress_ / static_cast<double>(progress_.size());
-  context.report("integrating", static_cast<Index>(share * progress_units), progress_units);
+  report_progress(context, done() ? 1 : total_progress_ / static_cast<double>(progress_.size()));
 }
 
 }  // namespace lanewise::orbits::engine

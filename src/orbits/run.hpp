@@ -10,7 +10,8 @@ namespace lanewise::orbits::engine {
 /// and the next round packs those that are left into full vectors again.
 class Run {
  public:
-  Run(Problem problem, const Execution& execution);
+  /// With a `state`, laid out as a checkpoint but unchecked, it goes on from there.
+  Run(Problem problem, const Execution& execution, std::span<const double> state = {});
 
   [[nodiscard]] bool done() const { return round_.empty(); }
   [[nodiscard]] Device device() const { return device_; }
@@ -30,6 +31,7 @@ class Run {
   }
   void allocate_on(const Context& context);
   void prepare_records(const Context& context);
+  void load(std::span<const double> checkpoint);
   void begin_round(std::vector<Index> systems);
   /// The wave of the round that begins at `first`.
   Job wave_at(const Context& context, Index first);
