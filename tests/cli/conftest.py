@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("command_line")
+pytest.register_assert_rewrite("command_line", "launcher", "run_files")
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pytest
 from command_line import PROGRAM, ROOT, refusal, run, table
+from run_files import assert_same_runs, committed, long_run
 
 DATA = Path(os.environ.get("LANEWISE_DATA", ROOT.parent / "shared/data")).resolve() / "orbits"
 STATES = "m,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n0.001,1,0,0,0,0.6,0.8\n"
@@ -210,21 +211,6 @@ def test_koi142_from_ttvfast_files():
     assert np.abs(np.sort(columns(found, "time")[:, 0]) - np.sort(expected)).max() < 26 / 86400
 
 
-def long_run(name):
-    """Its records outgrow the file's first room."""
-    lines = [f"{s},1,{3e-4},{a},90,{s}" for s in range(200) for a in (1, 1.2 + s / 100)]
-    Path("in.csv").write_text("\n".join(["system,star_mass,m,a,inc_deg,M_deg", *lines]))
-    options = "--frame jacobi --until 6000 --hill-radii 1 --megno --transits --snapshots 300 --threads 1"
-    return ["orbits", "run", "in.csv", *options.split(), "-o", name]
-
-
-def assert_same_runs(first, second):
-    with h5py.File(first) as found, h5py.File(second) as expected:
-        assert len(expected["transits"]) > 150_000
-        for name in ("snapshots", "transits", "events", *(f"results/{name}" for name in expected["results"])):
-            assert found[name][:].tobytes() == expected[name][:].tobytes(), name
-
-
 def test_a_run_killed_again_and_again_ends_with_the_same_bits():
     run(*long_run("whole.h5"))
     command = [PROGRAM, *long_run("run.h5"), "--checkpoint", "0", "-q"]
@@ -242,13 +228,6 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bits():
     run("orbits", "run", "run.h5", "--resume")
     assert_same_runs("run.h5", "whole.h5")
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "run.h5", "whole.h5"]
-
-
-def committed(name):
-    if not Path(name).exists():
-        return 0
-    with h5py.File(name) as file:
-        return np.inf if file.attrs["finished"] else int(file["commit"][0]["transits"])
 
 
 def test_a_run_that_cannot_write_keeps_its_checkpoint():
