@@ -57,8 +57,8 @@ void add_ranks(Table& summary) {
   if (ranks().size() > 1) summary.emplace_back("ranks", std::to_string(ranks().size()));
 }
 
-int end_with_error(const std::string& message, int status) {
-  ranks().pass_to_leader(message);
+int end_with_error(const std::string& message, int status, bool is_refusal) {
+  ranks().pass_to_leader(message, is_refusal);
   // With no MPI between them, the others give rank 0 time to say the same, and the launcher time to end them.
   if (ranks().size() == 1 && find_launch().value_or(Launch{}).rank > 0)
     std::this_thread::sleep_for(std::chrono::seconds(5));

@@ -20,6 +20,6 @@ void refuse_unshared(const std::string& command);
 /// Adds the number of ranks, if there are several.
 void add_ranks(Table& summary);
 /// Prints `message` once for the whole job, and ends that. Gives `status` back.
-int end_with_error(const std::string& message, int status);
+int end_with_error(const std::string& message, int status, bool is_refusal);
 
 }  // namespace lanewise::cli

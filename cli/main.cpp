@@ -104,7 +104,8 @@ int main(int argc, char** argv) {
     }
     const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     const std::string message = current_option + (no_memory ? "out of memory" : error.what());
-    if (running) return end_with_error(message, exit_bad_input);
-    return end_with_error(message + "\nRun with --help for the options.", exit_bad_usage);
+    const bool is_refusal = dynamic_cast<const lanewise::InvalidArgument*>(&error) != nullptr;
+    if (running) return end_with_error(message, exit_bad_input, is_refusal);
+    return end_with_error(message + "\nRun with --help for the options.", exit_bad_usage, is_refusal);
   }
 }

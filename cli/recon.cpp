@@ -3,20 +3,36 @@
 #include "interrupts.hpp"
 #include "lanewise/image_error.hpp"
 #include "lanewise/report.hpp"
+#include "lanewise/shared_recon.hpp"
+#include "launch.hpp"
 #include "recon_options.hpp"
 
 namespace lanewise::cli {
 namespace {
 
-void check_files(const ReconSettings& settings) {
+std::vector<io::Path> files_written(const ReconSettings& settings) {
   std::vector<io::Path> outputs = settings.outputs;
   outputs.insert(outputs.end(), settings.saved_maps.begin(), settings.saved_maps.end());
   outputs.insert(outputs.end(), settings.saved_components.begin(), settings.saved_components.end());
   if (settings.report) outputs.push_back(*settings.report);
+  return outputs;
+}
+
+std::vector<io::Path> files_read(const ReconSettings& settings) {
   std::vector<io::Path> inputs = inputs_of(settings.files);
   if (settings.reference) inputs.push_back(*settings.reference);
   if (settings.basis) inputs.push_back(*settings.basis);
-  io::check_outputs(outputs, inputs);
+  return inputs;
+}
+
+/// Checks the files. A launched job keeps a journal, and a plain one goes on with any that it finds.
+std::unique_ptr<io::Journal> prepare_files(const ReconSettings& settings) {
+  const std::vector<io::Path> outputs = files_written(settings);
+  io::check_outputs(outputs, files_read(settings));
+  if (outputs.empty()) return nullptr;
+  const io::Path path = io::Journal::beside(outputs.front());
+  if (std::error_code ignored; !find_launch() && !std::filesystem::exists(path, ignored)) return nullptr;
+  return std::make_unique<io::Journal>(path, job_description(), files_read(settings));
 }
 
 std::vector<io::Output> outputs_of(const io::DatasetReconstruction& result, const ReconSettings& settings) {
@@ -51,10 +67,9 @@ void add_settings(const io::DatasetReconstruction& result, Table& table) {
     table.emplace_back("residual", fmt::format("{:.2e}", result.residuals.back()));
 }
 
-int run(const ReconSettings& settings) {
+int reconstruct(const ReconSettings& settings, io::Journal* journal) {
   Console console(settings.run);
   const Execution& execution = console.execution();
-  check_files(settings);
   mri::ReconstructionOptions solver = settings.solver;
   const Array<Complex64> basis = settings.basis ? io::read_array(*settings.basis) : Array<Complex64>();
   if (settings.basis) {
@@ -62,8 +77,13 @@ int run(const ReconSettings& settings) {
     if (solver.basis->rank() == 1) solver.basis = View<const Complex64>(basis.data(), {basis.size(), 1});
   }
   io::Dataset dataset = io::read_dataset(settings.files, execution);
+  const bool keep_maps = !settings.saved_maps.empty();
+  if (!ranks().leads()) {
+    io::assist(ranks(), dataset, solver, settings.run.execution, keep_maps);
+    return exit_success;
+  }
   const io::DatasetReconstruction result =
-      io::reconstruct(dataset, solver, execution, !settings.saved_maps.empty());
+      io::reconstruct(ranks(), journal, dataset, solver, execution, keep_maps);
   Table summary = summary_of(result, dataset.cartesian, execution);
 
   std::optional<double> error;
@@ -75,6 +95,12 @@ int run(const ReconSettings& settings) {
   if (settings.report) documents.push_back(io::render(dataset, result, summary, *settings.report));
   const std::vector<std::string> notes = std::exchange(dataset, {}).notes;  // writing can use its memory
   io::write(outputs_of(result, settings), documents, DeferredInterrupts(execution).execution());
+  add_ranks(summary);
+  if (journal != nullptr) {
+    journal->discard();
+    if (journal->restored() > 0)
+      summary.emplace_back("resumed", fmt::format("{} frames", journal->restored()));
+  }
   add_settings(result, summary);
   console.summarise(summary, notes);
   if (error) fmt::print("relative error {:.4g}\n", *error);
@@ -82,6 +108,17 @@ int run(const ReconSettings& settings) {
   fmt::print(stderr, "lanewise: --tol {} was not reached in {} iterations; the last image was written\n",
              settings.solver.tolerance.value_or(0), result.residuals.size());
   return exit_bad_input;
+}
+
+int run(const ReconSettings& settings) {
+  const std::unique_ptr<io::Journal> journal = ranks().leads() ? prepare_files(settings) : nullptr;
+  try {
+    return reconstruct(settings, journal.get());
+  } catch (const InvalidArgument&) {
+    // The same command would be refused again, and no other can use its frames.
+    if (journal && journal->is_new()) journal->discard();
+    throw;
+  }
 }
 
 }  // namespace

@@ -40,8 +40,9 @@ class Ranks {
 
   /// Waits until the leader has finished too, and ends MPI.
   void finish();
-  /// Has the leader throw this error. It returns only if the leader finishes without hearing of it.
-  void pass_to_leader(std::string_view error) const;
+  /// Has the leader throw this error, as an `InvalidArgument` if it `is_refusal`. It returns only if the
+  /// leader finishes without hearing of it.
+  void pass_to_leader(std::string_view error, bool is_refusal = false) const;
   /// Ends every rank's process. It returns only in a process that is alone.
   void abort(int status) const;
 

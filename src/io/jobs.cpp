@@ -75,8 +75,12 @@ Frame Jobs::read(Index job, const Execution& execution) const {
   return joined;
 }
 
-void Jobs::run(Index first, Index end, int workers, const Execution& execution, const Work& work) const {
-  std::atomic<Index> next = first;
+Jobs::Source Jobs::in_order() const {
+  return
+      [next = Index{0}, end = size()]() mutable { return next < end ? std::optional(next++) : std::nullopt; };
+}
+
+void Jobs::run(const Source& source, int workers, const Execution& execution, const Work& work) const {
   std::atomic<bool> stopped = false;
   std::exception_ptr fault;
   const auto take_jobs = [&](bool reports) {
@@ -92,7 +96,7 @@ void Jobs::run(Index first, Index end, int workers, const Execution& execution, 
       };
     }
     try {
-      for (job = next++; job < end && !stopped; job = next++) work(job, own);
+      for (auto next = source(); next && !stopped; next = source()) work(job = *next, own);
     } catch (const InvalidArgument& error) {
       const std::string frame = size() > 1 ? fmt::format("frame {}/{}: ", job + 1, size()) : "";
       if (!stopped.exchange(true)) fault = std::make_exception_ptr(InvalidArgument(frame + error.what()));

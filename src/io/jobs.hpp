@@ -28,8 +28,11 @@ class Jobs {
   [[nodiscard]] Frame read(Index job, const Execution& execution) const;
 
   using Work = std::function<void(Index job, const Execution&)>;
-  /// Runs the jobs from `first` to before `end`, `workers` at a time, which share the threads.
-  void run(Index first, Index end, int workers, const Execution& execution, const Work& work) const;
+  /// Gives a job that no one has taken, or nothing if there is none.
+  using Source = std::function<std::optional<Index>()>;
+  [[nodiscard]] Source in_order() const;
+  /// Runs the jobs of `source`, `workers` at a time, which share the threads and each call `source`.
+  void run(const Source& source, int workers, const Execution& execution, const Work& work) const;
 
  private:
   const Dataset* dataset_;

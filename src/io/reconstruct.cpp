@@ -1,33 +1,13 @@
+#include "io/reconstruct.hpp"
+
 #include <fmt/format.h>
 
-#include <chrono>
-#include <mutex>
-
-#include "core/memory.hpp"
 #include "io/cfl.hpp"
-#include "io/jobs.hpp"
 #include "io/stacking.hpp"
-#include "lanewise/partial_fourier.hpp"
 #include "lanewise/version.hpp"
 
 namespace lanewise::io {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-bool is_blank(const View<const Complex64>& view) {
-  if (view.device.is_cuda()) return false;
-  if (view.rank() == 0) return *view.data == 0.0F;
-  for (Index index = 0; index < view.shape.front(); ++index) {
-    if (view.rank() == 1 ? view.data[index * view.strides.front()] != 0.0F : !is_blank(subview(view, index)))
-      return false;
-  }
-  return true;
-}
 
 /// Allocates a stack as zeros, which the frames that have no such part leave as they are.
 void start_blank(Shape stack, const Shape& of_frame, Array<Complex64>& stacked) {
@@ -49,9 +29,8 @@ void stack_up(Array<Complex64> frame, const Shape& crop, Index index, const Shap
   store_frame(kept, index, stack, stacked, {.threads = 1});
 }
 
-Layout layout_of(const Dataset& dataset, const mri::Scan& scan, const Shape& shape) {
+Layout layout_of(const Dataset& dataset, const std::vector<double>& extent, const Shape& shape) {
   Layout layout = dataset.layout;
-  const std::vector<double>& extent = scan.field_of_view;
   if (layout.geometry.voxel_size || extent.size() != shape.size()) return layout;
   Vector3 voxel{1, 1, 1};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -61,13 +40,6 @@ Layout layout_of(const Dataset& dataset, const mri::Scan& scan, const Shape& sha
   layout.geometry.voxel_size = voxel;
   return layout;
 }
-
-/// What was done to a frame that its result does not say.
-struct Steps {
-  bool maps_given = false;
-  bool whitened = false;
-  bool partial_fourier = false;
-};
 
 std::string name_of_method(const mri::ReconstructionOptions& options) {
   if (options.method == mri::Method::gridding) return "gridding";
@@ -114,159 +86,100 @@ Facts settings_of(const mri::ReconstructionOptions& options, const mri::Reconstr
   return facts;
 }
 
-/// Solves jobs, on any thread, and gathers their results.
-class Gatherer {
- public:
-  Gatherer(const Dataset& dataset, const mri::ReconstructionOptions& options, bool keep_maps)
-      : dataset_(&dataset), jobs_(dataset, options), options_(options), keep_maps_(keep_maps) {}
-
-  DatasetReconstruction run(const Execution& execution) && {
-    result_.timings = {{.stage = "reading", .seconds = dataset_->seconds}};
-    const auto work = [this](Index job, const Execution& own) { solve(job, own); };
-    jobs_.run(0, 1, 1, execution, work);
-    const int workers = count_workers(execution);
-    if (options_.max_memory) *options_.max_memory /= workers;
-    jobs_.run(1, jobs_.size(), workers, execution, work);
-
-    require(has_signal_, "the k-space is zero everywhere, in all {} frames", dataset_->frames.size());
-    result_.layout.settings = settings_of(options_, result_, steps_);
-    Layout of_jobs = result_.layout;
-    of_jobs.stack = jobs_.dimensions();
-    result_.maps_layout = layout_of_maps(of_jobs, options_.espirit);
-    const Index leading =
-        std::ssize(result_.components.shape()) - std::ssize(jobs_.stack()) - std::ssize(shape_);
-    if (jobs_.length() > 1) of_jobs.stack.push_back(dimension::set);
-    if (leading > (jobs_.length() > 1 ? 1 : 0)) of_jobs.stack.push_back(dimension::map_set);
-    result_.components_layout = of_jobs;
-    return std::move(result_);
-  }
-
- private:
-  /// Small frames keep a CPU's cores busier side by side than one after another.
-  [[nodiscard]] int count_workers(const Execution& execution) const {
-    constexpr Index most_bytes = Index{2} << 30;
-    if (result_.device.is_cuda() || jobs_.size() <= 2) return 1;
-    const Index room =
-        std::min({most_bytes, available_host_bytes() / 2, options_.max_memory.value_or(most_bytes)});
-    const Index threads = execution.threads > 0 ? execution.threads : default_threads();
-    return static_cast<int>(std::clamp<Index>(room / job_bytes_, 1, std::min(threads, jobs_.size() - 1)));
-  }
-
-  void solve(Index job, const Execution& execution) {
-    Clock::time_point start = Clock::now();
-    Frame frame = jobs_.read(job, execution);
-    const double reading = seconds_since(start);
-    // A trajectory that turns from frame to frame need not suggest the same size each time.
-    if (frame.scan.shape.empty()) frame.scan.shape = shape_;
-    mri::ReconstructionOptions options = options_;
-    options.return_maps = options_.return_maps && (keep_maps_ || job == jobs_.size() / 2);
-    if (!options.maps) options.maps = frame.maps;
-    if (!options.field_map) options.field_map = frame.field_map;
-    if (!options.reference) options.reference = frame.anatomy;
-    // A slice that misses a simulated object has no maps to estimate, and its image is zero by any method.
-    const bool blank =
-        jobs_.size() > 1 && options.method == mri::Method::cg && !options.maps && is_blank(frame.scan.kspace);
-    if (blank) options = {.method = mri::Method::gridding, .max_memory = options.max_memory};
-    mri::Reconstruction solved = mri::reconstruct(frame.scan, options, execution);
-    solved.timings.push_back({.stage = "reading", .seconds = reading});
-
-    start = Clock::now();
-    Steps steps{.maps_given = options.maps.has_value(),
-                .whitened = frame.scan.noise && options.method == mri::Method::cg};
-    // Without maps, gridding leaves the image no phase.
-    if (dataset_->partial_fourier && (options.method == mri::Method::cg || options.maps)) {
-      const View<const Complex64>& kspace = frame.scan.kspace;
-      steps.partial_fourier = mri::complete_partial_fourier(
-          solved.image, jobs_.length() > 1 ? subview(kspace, 0) : kspace, execution);
-    }
-    if (steps.partial_fourier)
-      solved.timings.push_back({.stage = "partial Fourier", .seconds = seconds_since(start)});
-
-    const std::scoped_lock lock(mutex_);
-    if (job == 0) learn_from_first(frame.scan, solved);
-    steps.partial_fourier |= steps_.partial_fourier;
-    if (!blank) steps_ = steps;
-    has_signal_ = has_signal_ || !blank;
-    keep_arrays(job, solved);
-    keep_figures(job, std::move(solved));
-  }
-
-  void learn_from_first(const mri::Scan& scan, const mri::Reconstruction& solved) {
-    shape_.assign(solved.image.shape().begin() + (jobs_.length() > 1 ? 1 : 0), solved.image.shape().end());
-    result_.layout = layout_of(*dataset_, scan, shape_);
-    // Generously: a few copies of the data, and a padded workspace for each coil.
-    job_bytes_ = Index{sizeof(Complex64)} *
-                 ((4 * scan.kspace.size()) + ((32 + 8 * solved.coils) * solved.image.size()));
-  }
-
-  void keep_arrays(Index job, mri::Reconstruction& solved) {
-    const Shape& crop = dataset_->crop;
-    if (jobs_.length() == 1) {
-      stack_up(std::move(solved.image), crop, job, dataset_->stack, result_.image);
-    } else {
-      for (Index time = 0; time < jobs_.length(); ++time) {
-        store_frame(central_part(subview(std::as_const(solved.image).view(), time), crop),
-                    jobs_.frame_index(job, time), dataset_->stack, result_.image, {.threads = 1});
-      }
-    }
-    if (!solved.components.empty())
-      stack_up(std::move(solved.components), crop, job, jobs_.stack(), result_.components);
-    if (solved.maps.empty()) return;
-    const auto maps = std::make_shared<Array<Complex64>>(std::move(solved.maps));
-    const auto share = [&] {
-      return Array<Complex64>(std::shared_ptr<void>(maps, maps->data()), maps->shape(), maps->device());
-    };
-    if (job == jobs_.size() / 2) result_.middle_maps = share();
-
-    if (keep_maps_) stack_up(share(), {}, job, jobs_.stack(), result_.maps);
-  }
-
-  void keep_figures(Index job, mri::Reconstruction solved) {
-    for (const mri::StageTime& time : solved.timings) {
-      const auto found = std::ranges::find(result_.timings, time.stage, &mri::StageTime::stage);
-      if (found == result_.timings.end()) {
-        result_.timings.push_back(time);
-      } else {
-        found->seconds += time.seconds;
-      }
-    }
-    result_.converged = result_.converged && solved.converged;
-    result_.samples = std::max(result_.samples, solved.samples);
-    result_.coil_batches = std::max(result_.coil_batches, solved.coil_batches);
-    const auto last_of = [](const std::vector<double>& residuals) {
-      return residuals.empty() ? 0 : residuals.back();
-    };
-    if (job > 0 && last_of(solved.residuals) <= last_of(result_.residuals)) return;
-    result_.residuals = std::move(solved.residuals);
-    result_.lambda = solved.lambda;
-    result_.time_lambda = solved.time_lambda;
-    result_.noise_level = solved.noise_level;
-    result_.image_level = solved.image_level;
-    result_.coils = solved.coils;
-    result_.virtual_coils = solved.virtual_coils;
-    result_.delays = solved.delays;
-    result_.segments = solved.segments;
-    result_.device = solved.device;
-  }
-
-  const Dataset* dataset_;
-  Jobs jobs_;
-  mri::ReconstructionOptions options_;
-  bool keep_maps_;
-  /// These two are set by the first job, before any other starts.
-  Shape shape_;
-  Index job_bytes_ = 1;
-  std::mutex mutex_;
-  Steps steps_;
-  bool has_signal_ = false;
-  DatasetReconstruction result_;
-};
-
 }  // namespace
+
+Gatherer::Gatherer(const Dataset& dataset, const mri::ReconstructionOptions& options, bool keep_maps)
+    : dataset_(&dataset), jobs_(dataset, options), options_(&options), keep_maps_(keep_maps) {
+  result_.timings = {{.stage = "reading", .seconds = dataset.seconds}};
+}
+
+void Gatherer::add(SolvedJob solved) {
+  if (solved.job == 0) {
+    shape_ = solved.shape;
+    result_.layout = layout_of(*dataset_, solved.field_of_view, shape_);
+  }
+  solved.steps.partial_fourier |= steps_.partial_fourier;
+  if (!solved.blank) steps_ = solved.steps;
+  has_signal_ = has_signal_ || !solved.blank;
+  keep_arrays(solved.job, solved.result);
+  keep_figures(solved.job, std::move(solved.result));
+}
+
+void Gatherer::keep_arrays(Index job, mri::Reconstruction& solved) {
+  const Shape& crop = dataset_->crop;
+  if (jobs_.length() == 1) {
+    stack_up(std::move(solved.image), crop, job, dataset_->stack, result_.image);
+  } else {
+    for (Index time = 0; time < jobs_.length(); ++time) {
+      store_frame(central_part(subview(std::as_const(solved.image).view(), time), crop),
+                  jobs_.frame_index(job, time), dataset_->stack, result_.image, {.threads = 1});
+    }
+  }
+  if (!solved.components.empty())
+    stack_up(std::move(solved.components), crop, job, jobs_.stack(), result_.components);
+  if (solved.maps.empty()) return;
+  const auto maps = std::make_shared<Array<Complex64>>(std::move(solved.maps));
+  const auto share = [&] {
+    return Array<Complex64>(std::shared_ptr<void>(maps, maps->data()), maps->shape(), maps->device());
+  };
+  if (job == jobs_.size() / 2) result_.middle_maps = share();
+
+  if (keep_maps_) stack_up(share(), {}, job, jobs_.stack(), result_.maps);
+}
+
+void Gatherer::keep_figures(Index job, mri::Reconstruction solved) {
+  for (const mri::StageTime& time : solved.timings) {
+    const auto found = std::ranges::find(result_.timings, time.stage, &mri::StageTime::stage);
+    if (found == result_.timings.end()) {
+      result_.timings.push_back(time);
+    } else {
+      found->seconds += time.seconds;
+    }
+  }
+  result_.converged = result_.converged && solved.converged;
+  result_.samples = std::max(result_.samples, solved.samples);
+  result_.coil_batches = std::max(result_.coil_batches, solved.coil_batches);
+  const auto last_of = [](const std::vector<double>& residuals) {
+    return residuals.empty() ? 0 : residuals.back();
+  };
+  if (worst_job_ &&
+      std::pair(last_of(solved.residuals), -job) < std::pair(last_of(result_.residuals), -*worst_job_))
+    return;
+  worst_job_ = job;
+  result_.residuals = std::move(solved.residuals);
+  result_.lambda = solved.lambda;
+  result_.time_lambda = solved.time_lambda;
+  result_.noise_level = solved.noise_level;
+  result_.image_level = solved.image_level;
+  result_.coils = solved.coils;
+  result_.virtual_coils = solved.virtual_coils;
+  result_.delays = solved.delays;
+  result_.segments = solved.segments;
+  result_.device = solved.device;
+}
+
+DatasetReconstruction Gatherer::finish() && {
+  require(has_signal_, "the k-space is zero everywhere, in all {} frames", dataset_->frames.size());
+  result_.layout.settings = settings_of(*options_, result_, steps_);
+  Layout of_jobs = result_.layout;
+  of_jobs.stack = jobs_.dimensions();
+  result_.maps_layout = layout_of_maps(of_jobs, options_->espirit);
+  const Index leading =
+      std::ssize(result_.components.shape()) - std::ssize(jobs_.stack()) - std::ssize(shape_);
+  if (jobs_.length() > 1) of_jobs.stack.push_back(dimension::set);
+  if (leading > (jobs_.length() > 1 ? 1 : 0)) of_jobs.stack.push_back(dimension::map_set);
+  result_.components_layout = of_jobs;
+  return std::move(result_);
+}
 
 DatasetReconstruction reconstruct(const Dataset& dataset, const mri::ReconstructionOptions& options,
                                   const Execution& execution, bool keep_maps) {
-  return Gatherer(dataset, options, keep_maps).run(execution);
+  Gatherer gatherer(dataset, options, keep_maps);
+  JobSolver(dataset, options, keep_maps)
+      .run(
+          gatherer.jobs().in_order(), gatherer.jobs().size(),
+          [&](SolvedJob solved) { gatherer.add(std::move(solved)); }, execution);
+  return std::move(gatherer).finish();
 }
 
 Layout layout_of_maps(Layout of_images, const mri::EspiritOptions& options) {
@@ -280,7 +193,7 @@ Array<Complex64> estimate_maps(const Dataset& dataset, const mri::EspiritOptions
   const Jobs jobs(dataset);
   Array<Complex64> stacked;
   Shape shape;
-  jobs.run(0, jobs.size(), 1, execution, [&](Index job, const Execution& own) {
+  jobs.run(jobs.in_order(), 1, execution, [&](Index job, const Execution& own) {
     Frame frame = jobs.read(job, own);
     if (frame.scan.shape.empty()) frame.scan.shape = shape;
     Array<Complex64> maps = mri::estimate_maps(frame.scan, options, own);

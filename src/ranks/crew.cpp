@@ -88,7 +88,9 @@ std::optional<Crew::News> Crew::receive(Clock::time_point deadline) {
     if (!letter) continue;
     if (letter->tag == Tag::work) return News{.rank = letter->from, .message = std::move(letter->message)};
     const std::string error(letter->message.begin(), letter->message.end());
-    return News{.rank = letter->from, .failure = std::make_exception_ptr(Error(error))};
+    return News{.rank = letter->from,
+                .failure = letter->tag == Tag::refusal ? std::make_exception_ptr(InvalidArgument(error))
+                                                       : std::make_exception_ptr(Error(error))};
   }
   return std::nullopt;
 }

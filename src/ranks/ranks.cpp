@@ -103,11 +103,12 @@ void Ranks::finish() {
   std::exchange(transport_, nullptr)->finish();
 }
 
-void Ranks::pass_to_leader(std::string_view error) const {
+void Ranks::pass_to_leader(std::string_view error, bool is_refusal) const {
   if (transport_ == nullptr || leads()) return;
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), HOST_NAME_MAX);
-  transport_->send(0, Tag::failure, fmt::format("rank {} on {}: {}", rank(), host.data(), error));
+  transport_->send(0, is_refusal ? Tag::refusal : Tag::failure,
+                   fmt::format("rank {} on {}: {}", rank(), host.data(), error));
   await_end(*transport_);
 }
 

@@ -15,6 +15,7 @@ using Message = std::vector<char>;
 enum class Tag : std::uint8_t {
   work,
   failure,    ///< to the leader, with the error's text
+  refusal,    ///< likewise, for an `InvalidArgument`
   dismissal,  ///< from the leader: there is no more work
   end,        ///< from the leader: the job is over
 };

@@ -14,9 +14,12 @@ FIRST_OF_TWO = {**os.environ, "OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE
 
 @needs_mpi
 def test_ragged_systems_give_one_process_s_files():
-    lines = [f"{s},1,3e-4,{1 + p * (0.1 + s / 200)},90,{s * p}" for s in range(150) for p in range(1 + s % 4)]
+    lines = [
+        f"{s},1,3e-4,{1 + p * (0.1 + s / 200)},90,{s + 100 * p}" for s in range(150) for p in range(1 + s % 4)
+    ]
     Path("in.csv").write_text("\n".join(["system,star_mass,m,a,inc_deg,M_deg", *lines]))
-    command = "orbits run in.csv --frame jacobi --orbits 200 --hill-radii 1 --method saba".split()
+    options = "--frame jacobi --orbits 200 --hill-radii 1 --method saba --threads 1"
+    command = ["orbits", "run", "in.csv", *options.split()]
     recorded = [*command, "--rv-times", "1,500,5000", "--snapshots", 3]
     expected = run(*recorded, "-o", "alone.h5", "-o", "alone.csv")
     summary = table(launch(3, *recorded, "-o", "shared.h5", "-o", "shared.csv")[1])
