@@ -13,10 +13,10 @@ using ranks::Clock;
 using Seconds = std::chrono::duration<double>;
 
 /// How long a lease lasts. A worker that has run out waits this long for systems, so it is a small part of
-/// the run so far; but never so short that passing the state to and fro would count.
-double lease_seconds(Seconds so_far, Index state_bytes, int workers) {
+/// the run so far and of what is left; but never so short that passing the state to and fro would count.
+double lease_seconds(Seconds so_far, double left_over_done, Index state_bytes, int workers) {
   constexpr double bytes_per_second = 1e9;
-  return std::max(std::min(so_far.count() / 50, 0.5),
+  return std::max(std::min(so_far.count() * std::min(0.02, left_over_done / 8), 0.5),
                   std::max(50, 4 * workers) * static_cast<double>(state_bytes) / bytes_per_second);
 }
 
@@ -41,6 +41,7 @@ SharedRun::SharedRun(const Ranks& ranks, Integration& whole, Problem problem, co
   // Only systems with equally many planets share a vector.
   std::ranges::stable_sort(queue_, {}, [&](Index system) { return problem_.ensemble->bodies_of(system); });
   running_ = std::ssize(queue_);
+  first_progress_ = total_progress_;
 }
 
 const Track& SharedRun::track_of(Index system) const {
@@ -84,7 +85,9 @@ void SharedRun::lend(int rank) {
   });
   const Index bytes =
       (std::ssize(lease.state) * Index{sizeof(double)}) + (plan.sample_count * Index{sizeof(Sample)});
-  lease.seconds = lease_seconds(Clock::now() - start_, bytes, hands_);
+  const double left = static_cast<double>(problem_.ensemble->systems) - total_progress_;
+  lease.seconds = lease_seconds(Clock::now() - start_,
+                                left / std::max(total_progress_ - first_progress_, 1e-9), bytes, hands_);
   worker.due = Clock::now() + std::chrono::duration_cast<Clock::duration>(Seconds(lease.seconds));
   crew_.send(rank, ranks::pack(lease));
 }

@@ -51,6 +51,7 @@ class SharedRun {
   std::deque<Index> queue_;
   /// In the queue or lent.
   Index running_ = 0;
+  double first_progress_ = 0;
   double total_progress_ = 0;
 
   std::vector<Worker> workers_;
