@@ -98,8 +98,7 @@ int reconstruct(const ReconSettings& settings, io::Journal* journal) {
   add_ranks(summary);
   if (journal != nullptr) {
     journal->discard();
-    if (journal->restored() > 0)
-      summary.emplace_back("resumed", fmt::format("{} frames", journal->restored()));
+    if (journal->restored() > 0) summary.emplace_back("frames resumed", std::to_string(journal->restored()));
   }
   add_settings(result, summary);
   console.summarise(summary, notes);

@@ -46,13 +46,13 @@ def test_a_killed_job_keeps_its_frames_for_any_number_of_ranks():
     kept = JOURNAL.read_bytes()
     assert "another command" in refusal(*command, "--lambda", 1)
 
-    frames = int(table(launch(3, *command)[1])["resumed"].split()[0])
+    frames = int(table(launch(3, *command)[1])["frames resumed"])
     assert 3 <= frames < 24
     assert Path("x.npy").read_bytes() == Path("whole.npy").read_bytes()
     assert not JOURNAL.exists()
 
-    JOURNAL.write_bytes(kept[:50_000] + bytes(100) + kept[50_100:])
-    assert table(run(*command).stderr)["resumed"] == "1 frames"
+    JOURNAL.write_bytes(kept[:50_000] + b"x" * 100 + kept[50_100:])
+    assert table(run(*command).stderr)["frames resumed"] == "1"
     assert Path("x.npy").read_bytes() == Path("whole.npy").read_bytes()
 
     JOURNAL.write_bytes(kept)
