@@ -71,4 +71,27 @@ LANEWISE_INLINE void sum_pairs(const Size& size, const Sum& start, PerPlanet<Sum
   });
 }
 
+/// Turns motions relative to the star into Jacobi's, which hold for planets round a binary too.
+class JacobiOrigin {
+ public:
+  LANEWISE_INLINE explicit JacobiOrigin(Number star) : mu_(star) {}
+
+  /// Call it for each planet, outwards.
+  LANEWISE_INLINE Motion<Number> add(Number mass, const Motion<Number>& planet) {
+    const Motion<Number> orbit{planet.x - centre_.x, planet.v - centre_.v};
+    mu_ += mass;
+    const Number share = mass * reciprocal(mu_);
+    centre_.x = plus(centre_.x, share, orbit.x);
+    centre_.v = plus(centre_.v, share, orbit.v);
+    return orbit;
+  }
+
+  /// Of the last planet's orbit.
+  [[nodiscard]] LANEWISE_INLINE Number mu() const { return mu_; }
+
+ private:
+  Number mu_;
+  Motion<Number> centre_{zero_vector<Number>(), zero_vector<Number>()};
+};
+
 }  // namespace lanewise::LANEWISE_TARGET::orbit

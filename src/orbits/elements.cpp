@@ -7,6 +7,7 @@
 #include "core/require.hpp"
 #include "lanewise/orbit_elements.hpp"
 #include "orbits/elements_conic.hpp"
+#include "orbits/frame.hpp"
 
 namespace lanewise::orbits {
 namespace {
@@ -51,6 +52,14 @@ void check_layout(const Ensemble& ensemble) {
     require(count >= 1 && count <= ensemble.bodies, "system {} has {} bodies; expected 1 to {}", system++,
             count, ensemble.bodies);
   }
+}
+
+void check_states(const Ensemble& ensemble) {
+  check_layout(ensemble);
+  require(ensemble.position.size() == 3 * ensemble.mass.size() &&
+              ensemble.velocity.size() == ensemble.position.size(),
+          "there are {} and {} coordinates of position and velocity; expected {} of each",
+          ensemble.position.size(), ensemble.velocity.size(), 3 * ensemble.mass.size());
 }
 
 /// One system's masses, and what a frame makes of them.
@@ -304,11 +313,7 @@ Ensemble from_elements(Ensemble systems, const Elements& elements, Convention co
 Elements to_elements(const Ensemble& ensemble, std::span<const Element> wanted, Convention convention,
                      const Execution& execution) {
   const Context context(execution, Device::cpu());
-  check_layout(ensemble);
-  require(ensemble.position.size() == 3 * ensemble.mass.size() &&
-              ensemble.velocity.size() == ensemble.position.size(),
-          "there are {} and {} coordinates of position and velocity; expected {} of each",
-          ensemble.position.size(), ensemble.velocity.size(), 3 * ensemble.mass.size());
+  check_states(ensemble);
   const Index planets = ensemble.bodies - 1;
   Elements elements;
   for (const Element element : wanted) elements[element].resize(ensemble.systems * planets);
@@ -328,6 +333,24 @@ Elements to_elements(const Ensemble& ensemble, std::span<const Element> wanted, 
     });
   });
   return elements;
+}
+
+std::vector<double> after_orbits(const Ensemble& ensemble, double count, const Execution& execution) {
+  check_states(ensemble);
+  require(std::isfinite(count), "the count of orbits is {}; expected a finite number", count);
+  std::vector<double> times(ensemble.systems);
+  for_each_system(Context(execution, Device::cpu()), ensemble.systems, [&](Index system) {
+    double fastest = 0;
+    engine::Frame(ensemble, system)
+        .each_in_jacobi([&](int /*planet*/, double inside, const engine::Planet& orbit) {
+          const double inverse = orbit.inverse_axis(inside);
+          fastest = std::fmax(fastest, (inside + orbit.mass) * inverse * inverse * inverse);
+        });
+    require(fastest > 0 && std::isfinite(fastest),
+            "system {} has no bound planet whose orbits could be counted; give a time", system);
+    times[system] = ensemble.time_of(system) + count * 2 * pi / std::sqrt(fastest);
+  });
+  return times;
 }
 
 }  // namespace lanewise::orbits

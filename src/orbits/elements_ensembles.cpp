@@ -1,26 +1,9 @@
 // Ensembles made from other ensembles, and the example.
-#include <cmath>
-
 #include "core/require.hpp"
 #include "lanewise/orbit_elements.hpp"
 #include "orbits/elements_rows.hpp"
 
 namespace lanewise::orbits {
-
-std::vector<double> after_orbits(const Ensemble& ensemble, double count, const Execution& execution) {
-  const Elements elements = to_elements(ensemble, std::array{Element::period},
-                                        {.frame = Frame::jacobi, .angles = AngleUnit::radians}, execution);
-  const std::vector<double>& periods = elements.at(Element::period);
-  std::vector<double> times(ensemble.systems);
-  for (Index system = 0; system < ensemble.systems; ++system) {
-    double shortest = NAN;
-    for (int planet = 0; planet < ensemble.bodies_of(system) - 1; ++planet)
-      shortest = std::fmin(shortest, periods[system * (ensemble.bodies - 1) + planet]);
-    require(shortest > 0, "system {} has no bound planet whose orbits could be counted; give a time", system);
-    times[system] = ensemble.time_of(system) + count * shortest;
-  }
-  return times;
-}
 
 Ensemble select(const Ensemble& ensemble, std::span<const Index> indices) {
   const Index rows = ensemble.systems;

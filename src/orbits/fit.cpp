@@ -31,7 +31,7 @@ std::pair<std::vector<double>, std::vector<double>> observed_spans(const Ensembl
     until[system] = seen[0].second;
     for (int i = 0; i < frame.planets(); ++i) {
       const auto [first, last] = seen[frame.body(i)];
-      const double size = frame.planet(i).orbit_size(frame.star());
+      const double size = frame.orbit_size(i);
       const double margin = 0.6 * 2 * std::numbers::pi * std::sqrt(size * size * size / frame.star());
       from[system] = std::min(from[system], first - margin);
       until[system] = std::max(until[system], last + margin);

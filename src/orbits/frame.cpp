@@ -6,16 +6,22 @@ namespace lanewise::orbits::engine {
 
 Frame::Frame(const Ensemble& ensemble, Index system)
     : ensemble_(&ensemble), first_(system * ensemble.bodies), planets_(ensemble.bodies_of(system) - 1) {
-  std::array<double, max_bodies> sizes;
+  // Jacobi orbits need an order to begin with, which the distances give.
   for (int planet = 0; planet < planets_; ++planet) {
-    const double size = relative(planet + 1).orbit_size(star());
-    int place = planet;
-    for (; place > 0 && size < sizes[place - 1]; --place) {
-      sizes[place] = sizes[place - 1];
-      bodies_[place] = bodies_[place - 1];
+    bodies_[planet] = static_cast<std::uint8_t>(planet + 1);
+    sizes_[planet] = length(relative(planet + 1).x);
+  }
+  sort_by_size();
+  each_in_jacobi([&](int i, double inside, const Planet& orbit) { sizes_[i] = orbit.orbit_size(inside); });
+  sort_by_size();
+}
+
+void Frame::sort_by_size() {
+  for (int planet = 1; planet < planets_; ++planet) {
+    for (int place = planet; place > 0 && sizes_[place] < sizes_[place - 1]; --place) {
+      std::swap(sizes_[place], sizes_[place - 1]);
+      std::swap(bodies_[place], bodies_[place - 1]);
     }
-    sizes[place] = size;
-    bodies_[place] = static_cast<std::uint8_t>(planet + 1);
   }
 }
 

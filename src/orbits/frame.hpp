@@ -58,18 +58,36 @@ class Frame {
   [[nodiscard]] int body(int planet) const { return planet < 0 ? 0 : bodies_[planet]; }
   /// At the start.
   [[nodiscard]] Planet planet(int planet) const { return relative(bodies_[planet]); }
+  /// Of its Jacobi orbit at the start.
+  [[nodiscard]] double orbit_size(int planet) const { return sizes_[planet]; }
   [[nodiscard]] double radius(int planet) const { return ensemble_->radius[first_ + body(planet)]; }
+
+  /// Calls visit(planet, mass inside it, its motion about that mass's centre), outwards. Seen from one star
+  /// of a binary, a planet round both is on no orbit that it will follow.
+  template <class Visit>
+  void each_in_jacobi(const Visit& visit) const {
+    Planet inside{star(), {}, {}};
+    for (int i = 0; i < planets_; ++i) {
+      const auto [mass, x, v] = planet(i);
+      const Planet orbit{mass, x - inside.x, v - inside.v};
+      visit(i, inside.mass, orbit);
+      const double share = mass / (inside.mass + mass);
+      inside = {inside.mass + mass, inside.x + (share * orbit.x), inside.v + (share * orbit.v)};
+    }
+  }
 
   /// From a kernel's state at `elapsed` (negative on a backward run) to rows laid out like the ensemble's.
   void place(const double* state, double elapsed, double* position, double* velocity) const;
 
  private:
   [[nodiscard]] Planet relative(int body) const;
+  void sort_by_size();
 
   const Ensemble* ensemble_;
   Index first_;
   int planets_;
   std::array<std::uint8_t, max_bodies> bodies_{};
+  std::array<double, max_bodies> sizes_;
 };
 
 }  // namespace lanewise::orbits::engine

@@ -80,6 +80,15 @@ class Hermite : public Bodies<Real, Size> {
     each_planet(size, [&](int i) { body(i, Motion<Number>{value_of(state[i].x), value_of(state[i].v)}); });
   }
 
+  template <class Body>
+  LANEWISE_INLINE void each_in_jacobi(const Body& body) const {
+    JacobiOrigin origin(star);
+    each_planet(size, [&](int i) {
+      const Motion<Number> orbit = origin.add(mass[i], value_of(state[i]));
+      body(origin.mu(), orbit);
+    });
+  }
+
  private:
   /// A unit mass at d, moving at u, pulls with a = cube·d and jerk = cube·(u − rate·d).
   struct Pull {

@@ -21,7 +21,10 @@ class Inspection {
                 [&](int i) { bodies_.state[i] = pack_.records().motion(layout.ends + (6 * i)); });
     if (plan_.transits) {
       each_planet(bodies_.size, [&](int i) {
-        const Number rate = sky_rate(bodies_.state[i]);
+        // Rounding must not decide whether a transit at the very start is epoch 0.
+        const Motion<Number>& planet = bodies_.state[i];
+        const Number rounding = sqrt(dot(planet.x, planet.x) * dot(planet.v, planet.v)) * 1e-13;
+        const Number rate = sky_rate(planet) - rounding;
         each_lane(pack_.filled(),
                   [&](int lane) { pack_.record(lane)[layout.sky + i] = in_lane(rate, lane); });
       });

@@ -35,7 +35,7 @@ void prepare_limits(const Problem& problem, const Frame& frame, Track& track, do
   for (int outer = 0; outer < frame.planets(); ++outer) {
     const Planet planet = frame.planet(outer);
     spheres[outer] = problem.options.stops.hill_radii
-                         ? planet.orbit_size(track.star) * std::cbrt(planet.mass + (1e-30 * track.star))
+                         ? frame.orbit_size(outer) * std::cbrt(planet.mass + (1e-30 * track.star))
                          : 1;
     for (int inner = 0; inner < outer; ++inner) {
       // From a distance b, the pair's own pull moves it by less than fall/b² within the cell.
@@ -81,16 +81,15 @@ double encounter_distance(const Problem& problem, const Frame& frame, int inner,
   const Planet a = frame.planet(inner);
   const Planet b = frame.planet(outer);
   const double mutual = std::cbrt((a.mass + b.mass) / (3 * frame.star())) *
-                        (a.orbit_size(frame.star()) + b.orbit_size(frame.star())) / 2;
+                        (frame.orbit_size(inner) + frame.orbit_size(outer)) / 2;
   return std::max(stops.min_distance.value_or(0), *stops.hill_radii * mutual);
 }
 
 double fastest_period(const Frame& frame, double direction, double span) {
   double period = infinity;
+  std::array<bool, max_planets> is_moon{};
   for (int i = 0; i < frame.planets(); ++i) {
     const Planet planet = frame.planet(i);
-    period =
-        std::min(period, passage_period(frame.star() + planet.mass, planet.x, direction * planet.v, span));
     for (int j = 0; j < i; ++j) {
       // A moon's orbit is all kicks, so it needs far shorter steps.
       const Planet other = frame.planet(j);
@@ -98,10 +97,18 @@ double fastest_period(const Frame& frame, double direction, double span) {
       const Triple u = direction * (planet.v - other.v);
       const double mu = planet.mass + other.mass;
       const double speed2 = dot(u, u);
-      if (speed2 * speed2 * dot(d, d) < 4 * mu * mu)
-        period = std::min(period, passage_period(mu, d, u, span) / 16);
+      if (speed2 * speed2 * dot(d, d) >= 4 * mu * mu) continue;
+      // Two bodies that happen to move alike are no pair unless their own pull outweighs the star's tide.
+      const double apart = length(d) / std::min(length(planet.x), length(other.x));
+      if (frame.star() * apart * apart * apart > mu) continue;
+      period = std::min(period, passage_period(mu, d, u, span) / 16);
+      is_moon[planet.mass < other.mass ? i : j] = true;
     }
   }
+  frame.each_in_jacobi([&](int i, double inside, const Planet& orbit) {
+    if (!is_moon[i])
+      period = std::min(period, passage_period(inside + orbit.mass, orbit.x, direction * orbit.v, span));
+  });
   return period;
 }
 

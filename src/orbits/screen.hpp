@@ -2,6 +2,7 @@
 // alarm.
 #pragma once
 
+#include "orbits/bodies.hpp"
 #include "orbits/pack.hpp"
 
 namespace lanewise::LANEWISE_TARGET::orbit {
@@ -67,8 +68,8 @@ class Screen {
     }
     if (plan.orbit_crossing) {
       Crossing crossing;
-      bodies.each_from_star([&](int i, const Motion<Number>& planet) {
-        const Flags crosses = crossing.add(bodies.star + bodies.mass[i], planet);
+      bodies.each_in_jacobi([&](Number mu, const Motion<Number>& orbit) {
+        const Flags crosses = crossing.add(mu, orbit);
         alarm = alarm || crosses;
       });
     }
@@ -99,15 +100,18 @@ class Screen {
     PerPlanet<Motion<Number>, Size> planets;
     // The share of a pair's squared distance that the star's tide, or an adaptive step's own pull, can take.
     PerPlanet<Number, Size> tides;
+    JacobiOrigin origin(bodies.star);
     bodies.each_from_star([&](int i, const Motion<Number>& planet) {
       const Number mu = bodies.star + bodies.mass[i];
       const Shell shell(mu, planet, time);
       const Number farthest = shell.r + shell.spread;
       meet = meet || farthest > plan.max_distance;
       if (plan.escape_distance < infinity) {
-        const Number speed2 = dot(planet.v, planet.v);
-        meet = meet || (farthest > plan.escape_distance && speed2 > mu * shell.inverse_r * 1.9 &&
-                        fma(speed2, time, dot(planet.x, planet.v)) > 0.0);
+        const Motion<Number> orbit = origin.add(bodies.mass[i], planet);
+        const Number speed2 = dot(orbit.v, orbit.v);
+        const Number depth = origin.mu() * rough_inverse_sqrt(dot(orbit.x, orbit.x));
+        meet = meet || (farthest > plan.escape_distance && speed2 > depth * 1.9 &&
+                        fma(speed2, time, dot(orbit.x, orbit.v)) > 0.0);
       }
       if (plan.pair_stops) meet = meet || shell.plunges() || shell.r - shell.spread < star_reach_ + reach_[i];
       const Number angle = time * shell.inverse_r;

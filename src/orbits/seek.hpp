@@ -65,16 +65,19 @@ LANEWISE_OUTLINED Prospect prospect_of(const Plan& plan, const Pack& pack, const
   });
 
   Crossing crossing;
+  JacobiOrigin origin(bodies.star);
   each_planet(bodies.size, [&](int i) {
-    const Number mu = bodies.star + bodies.mass[i];
+    const Motion<Number> orbit = origin.add(bodies.mass[i], planets[i]);
+    const Number mu = origin.mu();
     const Number r = sqrt(dot(planets[i].x, planets[i].x));
     const Number outwards = dot(planets[i].x, planets[i].v) / r;
     const Number speed2 = dot(planets[i].v, planets[i].v);
-    const Flags escapes = r >= plan.escape_distance && outwards > 0.0 && speed2 * r >= mu + mu;
+    const Flags escapes = r >= plan.escape_distance && dot(orbit.x, orbit.v) > 0.0 &&
+                          dot(orbit.v, orbit.v) * sqrt(dot(orbit.x, orbit.x)) >= mu + mu;
     prospect.stop_if(r >= plan.max_distance || escapes, Status::ejection, -1, i);
     prospect.mind_gap((plan.max_distance * (1 + overshoot)) - r, -outwards, speed2 * 2.0 / r);
     prospect.mind_gap((plan.escape_distance * (1 + overshoot)) - r, -outwards, speed2 * 2.0 / r);
-    if (plan.orbit_crossing) prospect.stop_if(crossing.add(mu, planets[i]), Status::orbit_crossing, i - 1, i);
+    if (plan.orbit_crossing) prospect.stop_if(crossing.add(mu, orbit), Status::orbit_crossing, i - 1, i);
   });
   return prospect;
 }

@@ -79,6 +79,11 @@ class Splitting : public Bodies<Real, Size> {
     });
   }
 
+  template <class Body>
+  LANEWISE_INLINE void each_in_jacobi(const Body& body) const {
+    each_planet(size, [&](int i) { body(mu_[i], value_of(state[i])); });
+  }
+
  private:
   /// Planets whose Kepler equations are solved side by side, to hide the latency of each.
   static constexpr int group = on_gpu ? (Size::is_fixed ? 2 : 1) : most_unrolled;
@@ -138,6 +143,11 @@ class Splitting : public Bodies<Real, Size> {
           a = minus(a, by_star, from_star[i]);
           strain = rough_max(strain, value_of(by_star) * plan.star_weight);
         }
+      }
+      // Its drift is exact, but the others' tide on it still needs its pericentre passage sampled.
+      if (i == 0 && size.count > 1) {
+        const Number y = value_of(inverse_r_[0]);
+        strain = rough_max(strain, (y * y) * (y * (star * (plan.star_weight * 0.25))));
       }
       force = plus(force, mass[i], a);
       if (i > 0) a = plus(a, (inverse_r_[i] * inverse_r_[i]) * (mu_[i] * inverse_r_[i]), state[i].x);
