@@ -54,6 +54,8 @@ void await_end(ranks::Transport& transport) {
 
 std::optional<Launch> find_launch() {
   if (number_in("LANEWISE_MPI") == 0) return std::nullopt;
+  // What is typed at the shell of `srun --pty` is one process, however many tasks that asked for.
+  const bool typed = number_in("SLURM_PTY_PORT") && isatty(STDERR_FILENO) != 0;
   // Open MPI's, Hydra's and srun's. A batch script, which is one process, has Slurm's rank but not this size.
   constexpr std::array names{std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                              std::pair{"PMI_RANK", "PMI_SIZE"},
@@ -61,6 +63,7 @@ std::optional<Launch> find_launch() {
   for (const auto& [rank_name, size_name] : names) {
     const auto rank = number_in(rank_name);
     const auto size = number_in(size_name);
+    if (typed && std::string_view(size_name).starts_with("SLURM")) continue;
     if (rank && size && *rank >= 0 && *rank < *size) return Launch{.rank = *rank, .size = *size};
   }
   return std::nullopt;

@@ -1,11 +1,12 @@
 import os
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import h5py
 import pytest
-from command_line import refusal, run, table
+from command_line import PROGRAM, refusal, run, table
 from launcher import MODULE, launch, needs_mpi, one_message, signal_ranks, start
 from run_files import assert_same_runs, committed, long_run
 
@@ -77,6 +78,17 @@ def test_a_plain_run_loads_no_mpi():
         loaded = run("orbits", "run", "-o", "run.h5", env=environment | {"LD_DEBUG": "files"}).stderr
         assert "liblanewise_tables.so" in loaded
         assert "mpi.so" not in loaded
+
+
+def test_srun_is_a_launcher_but_its_shell_is_not():
+    step = os.environ | {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"}
+    command = ["simulate", "--sampling", "cartesian", "--size", "8", "-o", "k.npy"]
+    assert "4 processes were started together" in refusal(*command, status=2, env=step)
+    keyboard, terminal = os.openpty()
+    subprocess.run([PROGRAM, *command], stderr=terminal, env=step, check=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert Path("k.npy").exists()
 
 
 @needs_mpi
