@@ -63,7 +63,7 @@ Journal::Journal(Path path, const std::string& job, const std::vector<Path>& inp
                      "{}: is in the way, and holds no frames that this Lanewise can read", path_.string());
   end_ = std::ssize(first_line);
   const auto owner = read_entry();
-  worth_keeping_ = owner && static_cast<Index>(fs::file_size(path_)) > end_;
+  worth_keeping_ = owner && std::cmp_greater(fs::file_size(path_), end_);
   if (worth_keeping_) {
     require<FileError>(
         std::ranges::equal(*owner, identity),

@@ -10,13 +10,13 @@ namespace {
 
 using ranks::Clock;
 
-Offer offer_for(const Execution& execution) {
-  if (execution.device->is_cuda()) {
+Offer offer_for(const Execution& execution, Device device) {
+  if (device.is_cuda()) {
     // A context names an absent GPU, but would take memory from one that this rank may never use.
-    if (execution.device->index >= gpu::device_count()) const Context absent(execution, *execution.device);
-    return {.least = 32, .most = gpu_wave, .gpu = gpu::identity(execution.device->index)};
+    if (device.index >= gpu::device_count()) const Context absent(execution, device);
+    return {.least = 32, .most = gpu_wave, .gpu = gpu::identity(device.index)};
   }
-  const Index threads = Context(execution, Device::cpu()).threads();
+  const Index threads = Context(execution, device).threads();
   return {.least = 8 * threads, .most = 4096 * threads};
 }
 
@@ -58,7 +58,7 @@ void work_on_leases(const ranks::Line& line, const Execution& execution) {
     const bool on_gpu = ranks::unpack<Device>(*first).is_cuda() && gpu::device_count() > 0;
     own.device = on_gpu ? own_gpu() : Device::cpu();
   }
-  line.send(ranks::pack(offer_for(own)));
+  line.send(ranks::pack(offer_for(own, *own.device)));
   while (const auto message = line.receive()) {
     // To end now would have the launcher kill the leader before it has saved.
     line.send(cancellation ? ranks::Message{}

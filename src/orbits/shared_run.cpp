@@ -39,7 +39,8 @@ SharedRun::SharedRun(const Ranks& ranks, Integration& whole, Problem problem, co
     if (!track_of(system).done()) queue_.push_back(system);
   }
   // Only systems with equally many planets share a vector.
-  std::ranges::stable_sort(queue_, {}, [&](Index system) { return problem_.ensemble->bodies_of(system); });
+  std::ranges::sort(queue_, {},
+                    [&](Index system) { return std::pair(problem_.ensemble->bodies_of(system), system); });
   running_ = std::ssize(queue_);
   first_progress_ = total_progress_;
 }
@@ -63,7 +64,7 @@ void SharedRun::for_each_piece(std::span<const Index> systems, const Visit& visi
 
 void SharedRun::lend(int rank) {
   Worker& worker = workers_[rank];
-  const auto& [least, most, gpu] = *worker.offer;
+  const auto& [least, most, gpu] = worker.offer;
   const Index share = std::max(least, std::min(most, running_ / hands_ / least * least));
   const auto end = queue_.begin() + std::min(share, std::ssize(queue_));
   worker.systems.assign(queue_.begin(), end);
@@ -129,7 +130,7 @@ void SharedRun::hear(const ranks::Crew::News& news) {
     const Error interruption(fmt::format("rank {} was interrupted", news.rank));
     if (!*fault_) *fault_ = news.failure ? news.failure : std::make_exception_ptr(interruption);
     worker.systems.clear();
-  } else if (!worker.offer) {
+  } else if (worker.offer.most == 0) {
     enlist(news.rank, ranks::unpack<Offer>(news.message));
   } else {
     take_back(worker, ranks::unpack<Return>(news.message));

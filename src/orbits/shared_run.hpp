@@ -26,7 +26,8 @@ class SharedRun {
 
  private:
   struct Worker {
-    std::optional<Offer> offer;
+    /// Empty until it is heard from.
+    Offer offer;
     std::vector<Index> systems;
     ranks::Clock::time_point due;
   };
