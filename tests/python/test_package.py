@@ -23,6 +23,16 @@ def test_import_loads_no_other_array_library():
     assert (result.stdout, result.stderr) == ("set()\n", "")
 
 
+def test_parts_are_imported_on_first_use():
+    code = (
+        "import sys, lanewise as lw; loaded = lambda: 'lanewise.orbits' in sys.modules; "
+        "print(loaded(), 'orbits' in dir(lw), lw.orbits.__name__, loaded(), hasattr(lw, 'orbit'))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert output == "False True lanewise.orbits True False\n"
+    assert all(getattr(lw, name).__name__.endswith(name) for name in lw.__all__)
+
+
 def test_errors_have_fitting_types():
     with pytest.raises(ValueError, match="coils is 0"):
         lw.mri.simulate(coils=0)
