@@ -75,13 +75,23 @@ AxisTransform<T>::AxisTransform(const Context& context, Index length, bool real)
       lanes_(vector_bytes(context.target()) / static_cast<int>(sizeof(T))),
       split_(choose_split(points_, lanes_, context.target())),
       column_cycles_(points_ <= longest_column ? column_cycles(points_, context.target())
-                                               : std::numeric_limits<double>::infinity()) {}
+                                               : std::numeric_limits<double>::infinity()) {
+  if (!real) run_on_cpu(context, FindShortRows<T>{length, &short_rows_});
+}
 
 template <class T>
 void AxisTransform<T>::apply(const Context& context, int threads, Lines<T>& lines,
                              std::span<Loop> loops) const {
   loops = merged(loops);
   if (count_of(loops) * points_ < least_shared_points) threads = 1;
+  if (are_short_rows(lines, loops)) {
+    constexpr Index group = 256;
+    spread_along(lines, loops.front());
+    loops = loops.subspan(1);
+    share_out(threads, ceil_div(lines.count, group) * count_of(loops),
+              [&](Index first, Index end) { for_each_run(lines, loops, group, first, end, short_rows_); });
+    return;
+  }
   Loop* lane_loop = choose_lane_loop(lines, loops);
   if (lane_loop != nullptr) std::rotate(loops.data(), lane_loop, lane_loop + 1);
   if (!loops.empty()) {
@@ -93,6 +103,14 @@ void AxisTransform<T>::apply(const Context& context, int threads, Lines<T>& line
   } else {
     by_splitting(context, threads, lines, loops);
   }
+}
+
+template <class T>
+bool AxisTransform<T>::are_short_rows(const Lines<T>& lines, std::span<const Loop> loops) const {
+  const Index scalars = 2 * length_;
+  return short_rows_ != nullptr && lines.flow == Flow::complex && !loops.empty() &&
+         loops[0].length >= lanes_ && lines.in.is_contiguous() && lines.out.is_contiguous() &&
+         lines.in.scalars == scalars && loops[0].in_stride == scalars && loops[0].out_stride == scalars;
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "fft/short_rows.hpp"
 #include "fft/split_plan.hpp"
 
 namespace lanewise::fft {
@@ -48,6 +49,7 @@ class AxisTransform {
 
   /// The loop whose lines should share vectors, or null to take a line at a time.
   Loop* choose_lane_loop(Lines<T>& lines, std::span<Loop> loops) const;
+  [[nodiscard]] bool are_short_rows(const Lines<T>& lines, std::span<const Loop> loops) const;
   void by_columns(const Context& context, int threads, const Lines<T>& lines, std::span<Loop> loops) const;
   void by_splitting(const Context& context, int threads, const Lines<T>& lines, std::span<Loop> loops) const;
 
@@ -57,6 +59,7 @@ class AxisTransform {
   int lanes_;
   Split split_;
   double column_cycles_;
+  ShortRows<T> short_rows_ = nullptr;
   Lazy<ColumnPlan<T>> column_plan_;
   Lazy<SplitPlan<T>> split_plan_;
 };

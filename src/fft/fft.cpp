@@ -7,6 +7,7 @@
 
 #include "core/require.hpp"
 #include "fft/executor.hpp"
+#include "fft/small_line.hpp"
 #include "lanes/staging.hpp"
 
 namespace lanewise {
@@ -84,7 +85,9 @@ class detail::FftPlan {
 
     const Context context(execution, device_);
     target_ = context.target();
-    if (element_count(shape) > 0) executor_ = fft::make_executor<Real>(context, problem_);
+    if (element_count(shape) == 0) return;
+    executor_ = fft::make_executor<Real>(context, problem_);
+    small_line_ = fft::SmallLine<Real>::make(context, problem_);
   }
 
   [[nodiscard]] const Shape& shape() const { return problem_.shape; }
@@ -93,6 +96,36 @@ class detail::FftPlan {
 
   template <class In, class Out>
   void run(Sign sign, const View<const In>& in, const View<Out>& out, const Execution& execution) const {
+    if (small_line_ == nullptr || !run_small(sign, in, out)) run_any(sign, in, out, execution);
+  }
+
+ private:
+  /// Declines arrays that are not whole and contiguous on the CPU, or that overlap in part.
+  template <class In, class Out>
+  [[nodiscard]] bool run_small(Sign sign, const View<const In>& in, const View<Out>& out) const {
+    const bool forward = sign == Sign::minus;
+    const Index inputs = (forward ? shape() : spectrum_shape_)[0];
+    const Index outputs = (forward ? spectrum_shape_ : shape())[0];
+    const auto is_line = [](const auto& view, Index length) {
+      return view.shape.size() == 1 && view.strides.size() == 1 && view.shape[0] == length &&
+             view.strides[0] == 1 && !view.device.is_cuda();
+    };
+    if (!is_line(in, inputs) || !is_line(out, outputs)) return false;
+    const auto* const from = reinterpret_cast<const Real*>(in.data);
+    auto* const to = reinterpret_cast<Real*>(out.data);
+    const Index read = inputs * Index{sizeof(In) / sizeof(Real)};
+    const Index written = outputs * Index{sizeof(Out) / sizeof(Real)};
+    constexpr bool is_complex = std::is_same_v<In, Out>;
+    if (from < to + written && to < from + read && !(is_complex && from == to)) return false;
+    constexpr fft::Flow real_flow = std::is_same_v<In, Real> ? fft::Flow::from_real : fft::Flow::to_real;
+    small_line_->transform(is_complex ? fft::Flow::complex : real_flow, sign,
+                           forward ? forward_scale_ : inverse_scale_, from, read, to, written);
+    return true;
+  }
+
+  template <class In, class Out>
+  [[gnu::noinline]] void run_any(Sign sign, const View<const In>& in, const View<Out>& out,
+                                 const Execution& execution) const {
     const bool forward = sign == Sign::minus;
     check_shape("input", in, forward ? shape() : spectrum_shape_, true);
     check_shape("output", out, forward ? spectrum_shape_ : shape(), false);
@@ -107,7 +140,6 @@ class detail::FftPlan {
     }
   }
 
- private:
   template <class T>
   void check_shape(const char* name, const View<T>& view, const Shape& expected, bool may_resize) const {
     bool fits = view.shape.size() == expected.size();
@@ -157,6 +189,7 @@ class detail::FftPlan {
   Real inverse_scale_ = 1;
   /// Null for an empty batch.
   std::unique_ptr<fft::Executor<Real>> executor_;
+  std::unique_ptr<const fft::SmallLine<Real>> small_line_;
 };
 
 template <class Real>

@@ -60,6 +60,11 @@ struct SplitPlan {
     return scalars * Index{sizeof(T)};
   }
 
+  /// For any lines, on one thread.
+  [[nodiscard]] Index most_scratch_bytes() const {
+    return (strip_size() + matrix_size() + (2 * (length + 1))) * Index{sizeof(T)};
+  }
+
   Index length;
   bool paired;
   int lanes;
@@ -85,6 +90,17 @@ struct TransformSplit {
   const Lines<T>& lines;
   int threads;
   void* scratch;
+};
+
+template <class T>
+using SplitKernel = void (*)(const TransformSplit<T>&);
+
+/// Kernel: finds the quickest function for whole, contiguous lines. Calling that needs no context.
+template <class T>
+struct FindSplitKernel {
+  const SplitPlan<T>& plan;
+  bool real;
+  SplitKernel<T>* found;
 };
 
 /// Kernel: leaves the spectrum of a whole matrix of complex numbers as the second stage has it.

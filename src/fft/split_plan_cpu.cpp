@@ -178,8 +178,25 @@ class SplitWorker {
 };
 
 template <class T>
-void execute(const Context& /*context*/, const fft::TransformSplit<T>& job) {
+[[gnu::noinline]] void transform_split(const fft::TransformSplit<T>& job) {
   SplitWorker<T>(job).transform(job.lines);
+}
+
+template <class T>
+void execute(const Context& /*context*/, const fft::TransformSplit<T>& job) {
+  transform_split(job);
+}
+
+template <class T>
+void execute(const Context& /*context*/, const fft::FindSplitKernel<T>& job) {
+  *job.found = transform_split<T>;
+  with_constant<2, 4, 8, 16>(job.real ? 0 : job.plan.register_vectors, [&](auto vectors) {
+    *job.found = [](const fft::TransformSplit<T>& split) {
+      const fft::Lines<T>& lines = split.lines;
+      transform_in_registers<decltype(vectors)::value>(lines, lines.flip(),
+                                                       {lines.scale, lines.scale * lines.flip()});
+    };
+  });
 }
 
 template <class T>
@@ -194,6 +211,8 @@ void execute(const Context& context, const fft::SplitSpectrum<T>& job) {
 
 LANEWISE_EXPORT_KERNEL(fft::TransformSplit<float>)
 LANEWISE_EXPORT_KERNEL(fft::TransformSplit<double>)
+LANEWISE_EXPORT_KERNEL(fft::FindSplitKernel<float>)
+LANEWISE_EXPORT_KERNEL(fft::FindSplitKernel<double>)
 LANEWISE_EXPORT_KERNEL(fft::SplitSpectrum<float>)
 LANEWISE_EXPORT_KERNEL(fft::SplitSpectrum<double>)
 

@@ -182,6 +182,21 @@ TEST_P(FftPlans, ACosineFillsTwoBins) {
     ASSERT_LT(std::abs(data.data()[k] - (k == 3 || k == length - 3 ? 32768.0F : 0.0F)), 0.01) << k;
 }
 
+TEST_P(FftPlans, ShortLinesMayOverlapTheirInput) {
+  for (const Shape& shape : {Shape{7}, Shape{64}, Shape{100}, Shape{64, 3}, Shape{49, 10}}) {
+    const FftOptions options{.axes = {static_cast<int>(shape.size()) - 1}};
+    const Array<Complex64> signal = random_complex(shape, 3);
+    const Exact expected = reference_fft(exact(signal), shape, options, false);
+    Array<Complex64> memory({element_count(shape) + 1}, device());
+    const View<Complex64> in(memory.data(), shape, device());
+    for (const View<Complex64>& out : {in, View<Complex64>(memory.data() + 1, shape, device())}) {
+      copy_view(Context(execution(), device()), signal.view(), in);
+      Fft(shape, options, execution()).forward(in, out);
+      EXPECT_LT(relative_error(to_array(out), expected), tolerance<float>) << to_string(shape);
+    }
+  }
+}
+
 TEST_P(FftPlans, OutputMayOverlapInput) {
   for (const Shape& shape : {Shape{48, 48}, Shape{1, 1009}, Shape{3, 1024}}) {
     const Index size = element_count(shape);
