@@ -111,4 +111,7 @@ def convolve(
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds either argument, if any.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
+    is_plain = axes is None and device in ("auto", "cpu") and threads in (None, 1)
+    if is_plain and (result := _core.convolve_small(x, h, str(mode))) is not None:
+        return result
     return Convolver(h, mode, axes, device=device, threads=threads)(x)

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "convolve/direct.hpp"
 #include "convolve/fused.hpp"
 #include "convolve/spectral.hpp"
 #include "core/require.hpp"
@@ -17,6 +18,10 @@ struct Convolver<T>::State {
         target(context.target()),
         signal_shape(signal),
         geometry(signal, kernel.shape, options) {
+    if (convolve::DirectConvolver<T>::suits(target, geometry)) {
+      direct.emplace(context, geometry, geometry.arrange_kernel(kernel));
+      return;
+    }
     if constexpr (is_complex) {
       if (const auto shape = Fused::shape_for(target, geometry)) {
         fused.emplace(context, geometry, *shape, geometry.arrange_kernel(kernel));
@@ -30,6 +35,7 @@ struct Convolver<T>::State {
   Target target;
   Shape signal_shape;
   convolve::Geometry geometry;
+  std::optional<convolve::DirectConvolver<T>> direct;
   std::optional<Fused> fused;
   std::optional<convolve::SpectralConvolver<T>> spectral;
 };
@@ -50,6 +56,8 @@ void Convolver<T>::apply(const View<const T>& signal, const View<T>& result,
   require(result.shape == result_shape(), "the output has shape {}; expected {}", result.shape,
           result_shape());
   const Context context(execution, state.device, state.target);
+  if (state.direct)
+    state.direct->apply(context, state.geometry.arrange(signal), state.geometry.arrange(result));
   if (state.spectral)
     state.spectral->apply(context, state.geometry.arrange(signal), state.geometry.arrange(result));
   if constexpr (State::is_complex) {

@@ -7,12 +7,6 @@
 namespace lanewise::convolve {
 namespace {
 
-std::array<Axis, 3> three_axes(const Geometry& geometry) {
-  std::array<Axis, 3> axes;
-  std::ranges::copy_backward(geometry.convolved, axes.end());
-  return axes;
-}
-
 /// The lags o − i that both occur and meet the kernel.
 std::pair<Index, Index> lag_range(const Axis& axis) {
   return {std::max(-axis.first, 1 - axis.signal), std::min(axis.kernel - 1 - axis.first, axis.result - 1)};
@@ -26,7 +20,7 @@ std::optional<fft::ConvolutionShape> FusedConvolver<Real>::shape_for(Target targ
   if (!geometry.paired.empty() || geometry.convolved.size() < 2 || geometry.convolved.size() > 3)
     return std::nullopt;
   const auto size_for = [&](Index length) { return fft::Convolution<Real>::size_for(target, length); };
-  const std::array<Axis, 3> axes = three_axes(geometry);
+  const std::array<Axis, 3> axes = geometry.three_axes();
   fft::ConvolutionShape shape{.image = {}, .complex_spectrum = true};
   for (int d = 0; d < 3; ++d) {
     const Axis& axis = axes[d];
@@ -57,7 +51,7 @@ FusedConvolver<Real>::FusedConvolver(const Context& context, const Geometry& geo
   require_memory(context, fft::Convolution<Real>::bytes_needed(context.target(), shape, images_),
                  "the convolution");
   const Input<Value> values(context, kernel);
-  const std::array<Axis, 3> axes = three_axes(geometry);
+  const std::array<Axis, 3> axes = geometry.three_axes();
   const Extent strides{axes[1].kernel * axes[2].kernel, axes[2].kernel, 1};
   const auto lag_at = [&](int d, Index lag) {
     const auto [lowest, highest] = lag_range(axes[d]);

@@ -84,5 +84,11 @@ Geometry::Geometry(const Shape& signal, const Shape& kernel, const ConvolveOptio
   if (convolved.empty()) convolved.emplace_back();
 }
 
+std::array<Axis, 3> Geometry::three_axes() const {
+  std::array<Axis, 3> axes;
+  std::ranges::copy_backward(convolved, axes.end());
+  return axes;
+}
+
 }  // namespace convolve
 }  // namespace lanewise

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "lanewise/convolve.hpp"
@@ -29,9 +30,13 @@ struct Geometry {
   /// At least one. If nothing is convolved, it is an added axis of length 1.
   std::vector<Axis> convolved;
 
+  /// After axes of length 1, if there are fewer.
+  [[nodiscard]] std::array<Axis, 3> three_axes() const;
+
   /// In working order, and broadcast.
   template <class T>
   [[nodiscard]] View<T> arrange(const View<T>& view) const {
+    if (order.size() == convolved.size() && shared.empty() && paired.empty()) return view;
     View<T> arranged = view.with_axes(order);
     for (std::size_t axis = 0; axis < shared.size() + paired.size(); ++axis) {
       if (arranged.shape[axis] == 1) arranged.strides[axis] = 0;

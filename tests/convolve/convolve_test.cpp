@@ -65,6 +65,8 @@ TEST_P(Convolve, Lines) {
   expect_in_every_type({6}, {31});
   expect_in_every_type({9}, {1});
   expect_in_every_type({2, 5000}, {1, 12});
+  expect_in_every_type({6}, {300});
+  expect_direct_answer<float>({16500}, {100}, 2e-6);
 }
 
 TEST_P(Convolve, Planes) {
@@ -72,11 +74,13 @@ TEST_P(Convolve, Planes) {
   expect_in_every_type({8, 21, 40}, {1, 3, 6});
   expect_in_every_type({16, 16}, {31, 31});
   expect_in_every_type({3, 9, 70}, {1, 9, 6});
+  expect_in_every_type({5, 131}, {3, 3});
   expect_in_every_type({4200, 3}, {3, 2});
 }
 
 TEST_P(Convolve, Volumes) {
   expect_in_every_type({8, 12, 9, 19}, {1, 3, 2, 2});
+  expect_in_every_type({3, 4, 70}, {2, 2, 3});
   expect_in_every_type({4, 5, 6}, {7, 9, 11});
   expect_in_every_type({2, 5, 4, 6}, {1, 5, 4, 6});
   expect_in_every_type({3, 4, 3, 5}, {2, 2, 3, 2});
