@@ -38,3 +38,7 @@ target_link_libraries(lanewise_bench_orbits PRIVATE lanewise fmt::fmt)
 add_library(lanewise_bench_linalg MODULE EXCLUDE_FROM_ALL eigen_cg.cpp)
 target_link_libraries(lanewise_bench_linalg PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 target_compile_options(lanewise_bench_linalg PRIVATE -march=native -w)
+
+add_executable(lanewise_bench_corners EXCLUDE_FROM_ALL corners.cpp)
+target_link_libraries(lanewise_bench_corners PRIVATE lanewise lanewise_internal)
+target_compile_options(lanewise_bench_corners PRIVATE -O1)

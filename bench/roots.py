@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from corners_peers import kepler
 from report import Row, json_lines, median_seconds, program, skipped
 
 import lanewise as lw
@@ -20,10 +21,6 @@ TURN = 2 * np.pi
 def orbits(count: int) -> dict[str, Any]:
     random = np.random.default_rng(1)
     return {"e": random.uniform(0, 0.95, count), "M": random.uniform(0, TURN, count)}
-
-
-def kepler(x: Any, e: Any, M: Any) -> Any:
-    return x - e * np.sin(x) - M
 
 
 def colebrook(x: Any, roughness: Any, reynolds: Any) -> Any:

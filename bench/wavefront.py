@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
+import sequence_peers
 from report import Row, skipped
 
 import lanewise as lw
@@ -70,43 +70,25 @@ def dtw_pairs(count: int, shortest: int, longest: int, threads: int) -> Iterator
 
 def levenshtein_pairs(count: int, shortest: int, longest: int, threads: int) -> Iterator[Row]:
     xs, ys = proteins(count, shortest, longest), proteins(count, shortest, longest)
-
-    def by_stringzilla(peer: Any) -> object:
-        strings = importlib.import_module("stringzilla").Strs
-        return peer.LevenshteinDistances()(
-            strings(xs), strings(ys), device=peer.DeviceScope(cpu_cores=threads)
-        )
-
-    def by_rapidfuzz(peer: Any) -> object:
-        return peer.process.cdist(xs, ys, scorer=peer.distance.Levenshtein.distance, workers=threads)
-
     yield from race(
         title("Levenshtein", count, shortest, longest),
         partial(lw.levenshtein, xs, ys, device="cpu", threads=threads),
-        {"rapidfuzz": (by_rapidfuzz, 5), "stringzillas": (by_stringzilla, 2)},
+        {
+            "rapidfuzz": (lambda _: sequence_peers.rapidfuzz(threads, xs, ys), 5),
+            "stringzillas": (lambda _: sequence_peers.stringzilla(threads, xs, ys), 2),
+        },
     )
 
 
 def align_pairs(count: int, shortest: int, longest: int, threads: int) -> Iterator[Row]:
     xs, ys = proteins(count, shortest, longest), proteins(count, shortest, longest)
-
-    def by_opal(peer: Any) -> object:
-        database, aligner = peer.Database(ys), peer.Aligner("BLOSUM62", gap_open=11, gap_extend=1)
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(lambda x: aligner.align(x, database, algorithm="sw"), xs))
-
-    def by_parasail(peer: Any) -> object:
-        def row(x: str) -> list[int]:
-            profile = peer.profile_create_sat(x, peer.blosum62)
-            return [peer.sw_striped_profile_sat(profile, y, 11, 1).score for y in ys]
-
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(row, xs))
-
     yield from race(
         title("Smith-Waterman", count, shortest, longest),
         partial(lw.align, xs, ys, device="cpu", threads=threads),
-        {"pyopal": (by_opal, 3), "parasail": (by_parasail, 3)},
+        {
+            "pyopal": (lambda _: sequence_peers.opal(threads, xs, ys), 3),
+            "parasail": (lambda _: sequence_peers.parasail(threads, xs, ys), 3),
+        },
     )
 
 
