@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <tuple>
 
 #include "fft/radix_plan.hpp"
 
@@ -76,14 +77,8 @@ std::array<double, nodes> chebyshev_series(const WindowDesign& design, int tap) 
   return series;
 }
 
-}  // namespace
-
-double WindowDesign::transform(double frequency) const {
-  return unscaled_transform(width, beta, frequency) / peak;
-}
-
 template <class T>
-WindowDesign design_window(const Extent& image, Index samples, double tolerance) {
+WindowDesign cheapest_design(const Extent& image, Index samples, double tolerance) {
   // Samples that cluster, or lie on the grid, add their aliases in phase. That matters most to wide windows,
   // whose error comes from the few pixels at the image's edge.
   constexpr double margin = sizeof(T) == 4 ? 1.6 : 3;
@@ -112,8 +107,9 @@ WindowDesign design_window(const Extent& image, Index samples, double tolerance)
       with_width<T>(width, [&](auto) { compiled = true; });
       return compiled && margin * expected_error(width, oversampling, dimensions, rounding) <= tolerance;
     };
-    while (width < Window<T>::max_width && !suffices()) ++width;
-    if (best.width > 0 && !suffices()) break;
+    bool is_enough = suffices();
+    for (; width < Window<T>::max_width && !is_enough; is_enough = suffices()) ++width;
+    if (best.width > 0 && !is_enough) break;
 
     design.width = width;
     design.beta = shape_parameter(width, oversampling);
@@ -127,6 +123,24 @@ WindowDesign design_window(const Extent& image, Index samples, double tolerance)
     }
   }
   return best;
+}
+
+}  // namespace
+
+double WindowDesign::transform(double frequency) const {
+  return unscaled_transform(width, beta, frequency) / peak;
+}
+
+template <class T>
+WindowDesign design_window(const Extent& image, Index samples, double tolerance) {
+  // Each plan asks twice, and the search takes longer than a small transform.
+  thread_local std::tuple<Extent, Index, double> asked;
+  thread_local WindowDesign design;
+  if (design.width == 0 || asked != std::tie(image, samples, tolerance)) {
+    design = cheapest_design<T>(image, samples, tolerance);
+    asked = {image, samples, tolerance};
+  }
+  return design;
 }
 
 template <class T>
