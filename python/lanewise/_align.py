@@ -14,6 +14,8 @@ from ._pairs import NO_LENGTHS, Alignment, Batch, Texts, adopt_scores, as_alignm
 Matrix: TypeAlias = str | os.PathLike[str] | Mapping[tuple[str, str], int] | Any
 _Table: TypeAlias = tuple[str, list[int]]
 
+_BLOSUM62 = _core.substitution_matrix("BLOSUM62")
+
 
 def _whole(value: Any, name: str) -> int:
     try:
@@ -29,6 +31,8 @@ def _as_matrix(matrix: Matrix, match: int | None, mismatch: int | None) -> _Tabl
         if not (matrix is None or (isinstance(matrix, str) and matrix == "BLOSUM62")):
             raise ValueError("give matrix, or match and mismatch, but not both")
         return _core.uniform_matrix(_whole(match, "match"), _whole(mismatch, "mismatch"))
+    if isinstance(matrix, str) and matrix == "BLOSUM62":
+        return _BLOSUM62
     if isinstance(matrix, str | os.PathLike):
         return _core.substitution_matrix(os.fspath(matrix))
     if not hasattr(matrix, "items"):

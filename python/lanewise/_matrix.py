@@ -173,6 +173,9 @@ class Matrix:
 
     def __matmul__(self, x: Array) -> Array:
         """The product with a vector or with columns, of the library and on the device of `x`."""
+        kept = self._prepared
+        if kept is not None and (product := kept[1].native.multiply_small(x)) is not None:
+            return product
         x = accept(x, "x")
         library, dtype = library_of(x), self._dtype_with(x)
         shape = list(x.shape)

@@ -7,6 +7,7 @@
 #include "bindings.hpp"
 #include "lanes/staging.hpp"
 #include "lanewise/matrix_files.hpp"
+#include "numpy_array.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -51,6 +52,23 @@ linalg::Operator<T> as_operator(Index size, nb::handle function,
   return {.size = size, .apply = apply, .diagonal = diagonal};
 }
 
+/// For calls that must cost little. None unless it is one small matrix on the CPU, and a NumPy vector of its
+/// type.
+template <class T>
+nb::object multiply_small(const Matrix<T>& matrix, nb::handle vector) {
+  constexpr Index longest = 256;
+  const NumpyArray x(vector);
+  const Shape& shape = matrix.shape();
+  if (!x.holds<T>() || matrix.device().is_cuda() || shape.size() != 2 ||
+      std::max(shape[0], shape[1]) > longest)
+    return nb::none();
+  const auto source = x.view<const T>();
+  if (source.rank() != 1) return nb::none();
+  auto [result, target] = new_numpy_array<T>({shape[0]});
+  matrix.multiply(source, target, {.threads = 1});
+  return std::move(result);
+}
+
 template <class T>
 void bind_matrix(nb::module_& module, const std::string& dtype) {
   nb::class_<Matrix<T>>(module, ("Matrix_" + dtype).c_str())
@@ -71,6 +89,7 @@ void bind_matrix(nb::module_& module, const std::string& dtype) {
           },
           WithoutGil())
       .def("multiply", &Matrix<T>::multiply, WithoutGil())
+      .def("multiply_small", &multiply_small<T>, nb::arg().none())
       .def(
           "solve",
           [](const Matrix<T>& matrix, const View<const T>& b, const std::optional<View<const T>>& guess,

@@ -286,3 +286,13 @@ def test_damaged_files_are_named(tmp_path, text, cause):
     (tmp_path / "a.mtx").write_text(text)
     with pytest.raises(lw.FileError, match=cause):
         lw.linalg.read_matrix(tmp_path / "a.mtx")
+
+
+def test_small_products_follow_the_vector():
+    A = np.arange(12, dtype="float32").reshape(3, 4)
+    matrix = lw.linalg.Matrix(A)
+    for dtype in ("float32", "float32", "complex128", "complex128", "float32", "int64"):
+        x = np.arange(8).astype(dtype)[::-2]
+        np.testing.assert_array_equal(matrix @ x, A @ x, strict=True)
+    with pytest.raises(ValueError, match="shape"):
+        matrix @ np.ones(3)
