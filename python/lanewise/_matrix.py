@@ -135,7 +135,7 @@ class Matrix:
     __array_ufunc__ = None
 
     def __init__(self, A: Any, *, diagonal: Array | None = None, device: str = "auto") -> None:
-        self._device = parse_device(device)
+        self._device: int | None = parse_device(device)
         self._prepared: tuple[object, Prepared] | None = None
         self._rows: _Rows | None = None
         self._function: Callable[[Array], Array] | None = None
@@ -143,7 +143,13 @@ class Matrix:
         self._values: Array | None = None
         # An empty array of an operator's dtype.
         self._sample: Array | None = None
-        if sparse := _as_sparse(A):
+        if isinstance(A, Matrix):
+            self._values, self._rows = A._values, A._rows
+            self._function, self._sample = A._function, A._sample
+            self._device = A._device if self._device is None else self._device
+            if diagonal is not None:
+                self._values = accept(diagonal, "diagonal")
+        elif sparse := _as_sparse(A):
             self._values, self._rows = accept(sparse[0], "A"), sparse[1]
         elif function := _as_function(A):
             self._function = function
@@ -157,7 +163,8 @@ class Matrix:
             A = self._values = accept(A, "A")
         if diagonal is not None and self._function is None:
             raise ValueError("diagonal is given, but A is no operator and has its own")
-        self.shape = tuple(map(operator.index, A.shape)) if hasattr(A, "shape") else None
+        shape = getattr(A, "shape", None)
+        self.shape = None if shape is None else tuple(map(operator.index, shape))
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -187,6 +194,10 @@ class Matrix:
             room, target = library.empty(tuple(shape), dtype, source[3])
             prepared.native.multiply(source, target, prepared.join(call))
         return library.finish(room)
+
+    def matvec(self, x: Array) -> Array:
+        """`self @ x`, under the name that SciPy's solvers call."""
+        return self @ x
 
     def _dtype_with(self, *arrays: Array | None) -> Dtype:
         return common_dtype(self._values, self._sample, *arrays)

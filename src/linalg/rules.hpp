@@ -58,6 +58,7 @@ struct JacobiState {
   int most_iterations = 0;
   double bb = 0;
   double ceiling = 0;
+  double change_ceiling = 0;
   double best = std::numeric_limits<double>::infinity();
   int best_iteration = 0;
   bool settled = false;
@@ -69,7 +70,12 @@ struct JacobiState {
     constexpr double most_growth = 1e8;
     const double residual = outcome.residual = std::sqrt(rr / bb);
     const int done = outcome.iterations;
-    if (done == 0) ceiling = most_growth * (residual > 1 ? residual : 1);
+    if (done == 0) {
+      ceiling = most_growth * (residual > 1 ? residual : 1);
+      change_ceiling = most_growth * change;
+    }
+    // A row in larger units than the others swells the residual, but leaves the iterates as they are.
+    const bool has_grown = residual >= ceiling && !(change < change_ceiling);
     if (residual < best) {
       best = residual;
       best_iteration = done;
@@ -78,7 +84,7 @@ struct JacobiState {
     const bool is_rounding = change <= 8 * std::numeric_limits<Real>::epsilon() * size &&
                              (change == 0 || done - best_iteration > 50 + (best_iteration / 8));
     stopped = 1;
-    if (!(residual < ceiling)) {
+    if (has_grown || !(residual <= std::numeric_limits<double>::max())) {
       outcome.status = done == 0 ? Status::not_finite : Status::diverged;
     } else if (settled || residual <= tolerance) {
       outcome.status = Status::converged;

@@ -296,3 +296,30 @@ def test_small_products_follow_the_vector():
         np.testing.assert_array_equal(matrix @ x, A @ x, strict=True)
     with pytest.raises(ValueError, match="shape"):
         matrix @ np.ones(3)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("b", [[1.0, 0, 0], [[1.0, 2], [0, 0], [0, 0]]])
+def test_a_row_in_larger_units_is_no_divergence(form, b):
+    A = np.array([[4.0, 1, 1], [1, 4, 1], [1, 1, 4]])
+    scaled = form(A * [[1], [1e12], [1]])
+    r = lw.linalg.jacobi(scaled, b, step_tol=1e-12)
+    assert np.all(r.converged)
+    np.testing.assert_allclose(r.x, np.linalg.solve(A, b), rtol=1e-9)
+
+
+def test_a_matrix_from_a_file_can_be_wrapped_and_given_to_scipy(tmp_path):
+    A, b = positive_definite(5), np.arange(5.0)
+    np.save(tmp_path / "dense.npy", A)
+    scipy.io.mmwrite(tmp_path / "sparse.mtx", scipy.sparse.coo_array(A))
+    for name in "dense.npy", "sparse.mtx":
+        stored = lw.linalg.read_matrix(tmp_path / name)
+        np.testing.assert_allclose(
+            A @ lw.linalg.jacobi(lw.linalg.Matrix(stored), b, weight=0.3).x, b, atol=1e-6
+        )
+        np.testing.assert_allclose(A @ scipy.sparse.linalg.cg(stored, b, rtol=1e-10)[0], b, atol=1e-6)
+
+
+def test_masked_elements_are_refused():
+    with pytest.raises(ValueError, match="b has masked elements"):
+        lw.linalg.cg(np.eye(2), np.ma.masked_equal([1, 2], 2))
