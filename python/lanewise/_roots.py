@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,7 +21,9 @@ if TYPE_CHECKING:
 
 Function: TypeAlias = str | Callable[..., Array]
 _PIECES = 65_536
+_ITERATIONS = 5000
 _MOST_ITERATIONS = 1_000_000
+_SINGLE_RANGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
 
 
 class RootStatus(enum.IntEnum):
@@ -31,6 +35,9 @@ class RootStatus(enum.IntEnum):
     pole = 3
     bad_bracket = 4
     max_iterations = 5
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,27 @@ def _accept(value: Array, name: str) -> Array:
     return array
 
 
+def _fits_single(number: float) -> bool:
+    return number == 0 or not math.isfinite(number) or _SINGLE_RANGE[0] <= abs(number) <= _SINGLE_RANGE[1]
+
+
+def _as_argument(value: Any) -> Any:
+    """A list of numbers becomes an array, since `2 * value` would repeat it."""
+    if isinstance(value, list | range) and len(value) > 0:
+        with contextlib.suppress(ValueError, TypeError, RuntimeError):
+            if (array := np.asarray(value)).dtype.kind in "biufc":
+                return array
+    return value
+
+
+def _bind(
+    f: Callable[..., Array], args: Sequence[Array], params: Mapping[str, Array]
+) -> Callable[[Array], Array]:
+    positional = [_as_argument(value) for value in args]
+    named = {name: _as_argument(value) for name, value in params.items()}
+    return lambda x: f(x, *positional, **named)
+
+
 class _Operands:
     """The ends and parameters of a batch, and the kind of array that its results take."""
 
@@ -82,6 +110,7 @@ class _Operands:
         self.values = [_accept(value, name) for name, value in named]
         arrays = [(library_of(value), value) for value in self.values if type(value) is not float]
         double = not arrays or any(library.needs_double(array) for library, array in arrays)
+        double = double or not all(_fits_single(value) for value in self.values if type(value) is float)
         self.dtype: Dtype = "float64" if double else "float32"
         self.search: type[_RootSearch] = getattr(_core, f"RootSearch_{self.dtype}")
         places = [(library, library.view(array)[3]) for library, array in arrays if library is not NUMPY]
@@ -115,6 +144,11 @@ def _values_of(f: Callable[[Array], Array], x: Array) -> Array:
     return np.asarray(values) if type(values) is float else values
 
 
+def _broadcasts_to(shape: tuple[int, ...], wider: tuple[int, ...]) -> bool:
+    lengths = zip(reversed(shape), reversed(wider), strict=False)
+    return len(shape) <= len(wider) and all(length in (1, other) for length, other in lengths)
+
+
 def _search(
     f: Callable[[Array], Array],
     operands: _Operands,
@@ -135,7 +169,7 @@ def _search(
         values = _values_of(f, library.finish(room))
         found = tuple(values.shape)
         # A function may hold arrays of its own, against which x broadcasts.
-        if first and found != shape and np.broadcast_shapes(found, shape) == found:
+        if first and found != shape and _broadcasts_to(shape, found):
             return _search(f, operands, found, tolerances, new_call)
         with new_call() as call:
             running = search.advance(
@@ -170,7 +204,7 @@ def _multisect(
 
     def sample(points: _core.Exporter) -> Array:
         x = NUMPY.adopt(points)
-        values = _values_of(lambda x: function(x, *args, **params), x)
+        values = _values_of(function, x)
         if values.shape != x.shape:
             raise ValueError(
                 f"the function's values have shape {values.shape}; expected that of x, {x.shape}"
@@ -192,21 +226,22 @@ def _multisect(
                 call.execution(),
             )
         else:
-            function = f
+            function = _bind(f, args, params)
             found = _core.multisect_callable(sample, numbers[0], numbers[1], pieces, every, call.execution())
     return AllRoots(NUMPY.adopt(found[0]), NUMPY.adopt(found[1]), RootStatus(found[2]), *found[3:])
 
 
-def _check_function(f: object, params: Any, args: Sequence[Array]) -> Mapping[str, Array]:
+def _check_function(f: object, params: Any, args: Any) -> tuple[Mapping[str, Array], Sequence[Array]]:
     if not isinstance(f, str) and not callable(f):
         raise ValueError(f"f is {f!r}; expected an expression or a function")
+    args = args if isinstance(args, tuple | list) else (args,)
     if isinstance(f, str) and len(args) > 0:
         raise ValueError("args is for a function; give an expression's parameters by name, in params")
     if params is None:
-        return {}
+        params = {}
     if not hasattr(params, "items") or not all(isinstance(name, str) for name, _ in params.items()):
         raise ValueError(f"params is a {type(params).__name__}; expected a mapping from names to values")
-    return dict(params.items())
+    return dict(params.items()), args
 
 
 def find_root(
@@ -214,11 +249,11 @@ def find_root(
     a: Array,
     b: Array,
     params: Mapping[str, Array] | None = None,
-    xtol: float = 0.0,
+    xtol: float | None = 0.0,
     *,
-    rtol: float = 0.0,
-    ftol: float = 0.0,
-    maxiter: int = 5000,
+    rtol: float | None = 0.0,
+    ftol: float | None = 0.0,
+    maxiter: int | None = _ITERATIONS,
     args: Sequence[Array] = (),
     method: str = "chandrupatla",
     variable: str = "x",
@@ -229,7 +264,7 @@ def find_root(
     """Solves f(x) = 0 between `a` and `b`, for every element of the arguments, which broadcast.
 
     A problem with no root gets a status and NaN, and does not raise. The work is in single precision if every
-    array is. Results are of the arguments' library and on their device.
+    array is, and every number is within its range. Results are of the arguments' library and on their device.
 
     Args:
         f: An expression, such as "x - e*sin(x) - M", or an elementwise function, which is called as
@@ -249,12 +284,13 @@ def find_root(
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
         progress: Called with (stage, done, total). It cancels the call by raising.
     """
-    named = _check_function(f, params, args)
+    named, args = _check_function(f, params, args)
     require_numbers(float, xtol=xtol, rtol=rtol, ftol=ftol)
     require_numbers(int, maxiter=maxiter)
+    maxiter = _ITERATIONS if maxiter is None else maxiter
     if not 0 <= maxiter <= _MOST_ITERATIONS:
         raise ValueError(f"maxiter is {maxiter}; expected 0 to {_MOST_ITERATIONS}")
-    tolerances = float(xtol), float(rtol), float(ftol), int(maxiter)
+    tolerances = float(xtol or 0), float(rtol or 0), float(ftol or 0), int(maxiter)
     where = parse_device(device)
     if method == "multisection":
         found = _multisect(f, a, b, named, args, variable, _PIECES, False, Call(where, threads, progress))
@@ -278,7 +314,7 @@ def find_root(
     operands = _Operands([("a", a), ("b", b), *((n, v) for n, v in extra if hasattr(v, "dtype"))])
     working = operands.place if where is None else where
     solved = _search(
-        lambda x: f(x, *args, **named),
+        _bind(f, args, named),
         operands,
         operands.shape(),
         tolerances,
@@ -305,7 +341,7 @@ def find_all_roots(
     The interval is cut into `pieces`, and two sign changes within one piece hide each other. A function is
     called with one-dimensional NumPy arrays. The other arguments are those of `find_root`.
     """
-    named = _check_function(f, params, args)
+    named, args = _check_function(f, params, args)
     return _multisect(
         f, a, b, named, args, variable, pieces, True, Call(parse_device(device), threads, progress)
     )

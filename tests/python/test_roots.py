@@ -208,3 +208,28 @@ def test_a_long_batch_answers_ctrl_c():
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert time.monotonic() - start < 10
+
+
+def test_a_function_meets_lists_as_arrays():
+    np.testing.assert_allclose(lw.find_root(lambda x, c: x - 2 * c, 0, 9, {"c": [1, 2]}).x, [2, 4])
+    np.testing.assert_allclose(lw.find_root(lambda x, c: x - c**2, 0, 9, args=([1, 2],)).x, [1, 4])
+    np.testing.assert_allclose(lw.find_root(lambda x, c: x - c, 0, 9, args=np.array([1, 2])).x, [1, 2])
+    assert lw.find_root(lambda x, c: np.polyval(c, x), 0, 9, {"c": [1, 0, -4]}).x == pytest.approx(2)
+
+
+def test_a_number_beyond_single_precision_widens_the_search():
+    c = np.float32([3, 4])
+    assert lw.find_root("x - c", -1e30, 1e30, {"c": c}).x.dtype == np.float32
+    np.testing.assert_allclose(lw.find_root("x - c", -1e308, 1e308, {"c": c}).x, c)
+    np.testing.assert_allclose(lw.find_root("k * (x - c)", 0, 9, {"c": c, "k": 1e-50}).x, c)
+
+
+def test_none_is_the_default_and_a_status_prints_as_its_name():
+    r = lw.find_root("x^2 - 2", 0, 2, xtol=None, rtol=None, maxiter=None)
+    assert r.x == pytest.approx(math.sqrt(2), rel=1e-15)
+    assert f"{r.status}" == "converged"
+
+
+def test_values_of_another_shape_are_named():
+    with pytest.raises(ValueError, match="the function's values have shape 3"):
+        lw.find_root(lambda x: np.ones(3), [0, 1], 2)
