@@ -38,6 +38,10 @@ class Library:
     def accept(self, value: Array, name: str) -> Array:
         """The value as an array of numbers that lie in memory as they read."""
         array = np.asarray(value)
+        if array is not value and "numpy.ma" in sys.modules and sys.modules["numpy.ma"].is_masked(value):
+            raise ValueError(
+                f"{name} has masked elements; expected a plain array, such as {name}.filled(nan)"
+            )
         if array.dtype.kind not in "biufc":
             raise ValueError(f"{name} has dtype {array.dtype}; expected numbers")
         whole_steps = array.flags.forc or all(stride % array.itemsize == 0 for stride in array.strides)
@@ -66,8 +70,7 @@ class Library:
         return array if array.dtype == dtype else array.astype(dtype)
 
     def view(self, array: Array) -> View:
-        size = array.itemsize
-        return array.ctypes.data, array.shape, [stride // size for stride in array.strides], CPU
+        return _core.view_of_buffer(array)
 
     def stream(self, device: int) -> int:
         """The stream on which the library now orders its work on a GPU."""

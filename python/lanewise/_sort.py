@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from . import _core
 from ._call import Call, parse_device, require_numbers
@@ -28,8 +26,6 @@ _WORKING: dict[str, Dtype] = {
 }
 # Lanewise's own memory comes back with its pages mapped, but takes longer to wrap.
 _LEAST_OWN_ELEMENTS = 1 << 14
-_NATIVE = frozenset(np.dtype(code) for code in ("f4", "f8", "i4", "i8", "u4", "u8"))
-_DEFAULTS = ("auto", "auto", None)
 
 
 @functools.cache
@@ -41,10 +37,6 @@ class _Operand:
     """An array that a call has borrowed, and the results that follow its library and device."""
 
     def __init__(self, call: Call, value: Array, name: str, flatten: bool, is_key: bool = True) -> None:
-        if "numpy.ma" in sys.modules and sys.modules["numpy.ma"].is_masked(value):
-            raise ValueError(
-                f"{name} has masked elements; expected a plain array, such as {name}.filled(nan)"
-            )
         self.library: Library = library_of(value)
         array = self.library.accept(value, name)
         self.given: Dtype = _name_of(array.dtype)
@@ -86,20 +78,18 @@ def _options(
     return 0 if axis is None else axis, bool(descending), str(method), view
 
 
-def _sort_if_small(x: Array, axis: int | None, descending: bool, is_order: bool) -> Array | None:
-    """A short cut for plain NumPy arrays, where borrowing would take longer than sorting."""
-    if (
-        type(x) is not np.ndarray
-        or x.size >= _LEAST_OWN_ELEMENTS
-        or x.dtype not in _NATIVE
-        or not x.flags.carray
-    ):
-        return None
-    if type(axis) is not int or abs(axis) > x.ndim:
-        return None
-    result = np.empty(x.shape, np.int64 if is_order else x.dtype)
-    _core.sort_small(x.dtype.kind, x, result, axis, bool(descending), is_order)
-    return result
+def _merge_axes(x: Array, axes: Sequence[int]) -> tuple[Array, list[int]]:
+    """`x` with the axes merged into a last one, and its shape with them kept at length 1."""
+    library = library_of(x)
+    array = library.accept(x, "x")
+    rank = array.ndim
+    chosen = {axis % rank for axis in axes if axis in range(-rank, rank)}
+    if len(chosen) != len(axes):
+        raise ValueError(f"axis is {axes}; expected distinct axes from {-rank} to {rank - 1}")
+    others = [i for i in range(rank) if i not in chosen]
+    moved = getattr(array, "permute", array.transpose)([*others, *chosen])
+    shape = [*(array.shape[i] for i in others), math.prod(array.shape[i] for i in chosen)]
+    return moved.reshape(shape), [1 if i in chosen else array.shape[i] for i in range(rank)]
 
 
 def sort(
@@ -126,8 +116,8 @@ def sort(
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds `x`, if any.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
-    is_plain = offsets is None and out is None and (method, device, threads) == _DEFAULTS
-    if is_plain and (result := _sort_if_small(x, axis, descending, False)) is not None:
+    is_plain = offsets is None and out is None and threads is None and method == device == "auto"
+    if is_plain and (result := _core.sort_if_small(x, axis, descending, False)) is not None:
         return result
     with Call(parse_device(device), threads) as call:
         keys = _Operand(call, x, "x", axis is None)
@@ -154,8 +144,8 @@ def argsort(
 
     With `offsets` they count from the start of `x`, so that `x[order]` is sorted. The arguments are `sort`'s.
     """
-    is_plain = offsets is None and (method, device, threads) == _DEFAULTS
-    if is_plain and (order := _sort_if_small(x, axis, descending, True)) is not None:
+    is_plain = offsets is None and threads is None and method == device == "auto"
+    if is_plain and (order := _core.sort_if_small(x, axis, descending, True)) is not None:
         return order
     with Call(parse_device(device), threads) as call:
         keys = _Operand(call, x, "x", axis is None)
@@ -191,7 +181,7 @@ def sort_pairs(
 
 def median(
     x: Array,
-    axis: int | None = None,
+    axis: int | tuple[int, ...] | None = None,
     *,
     keepdims: bool = False,
     offsets: Array | None = None,
@@ -202,8 +192,12 @@ def median(
     """The middle of each row or segment, or the mean of its middle two, as `numpy.median` gives it.
 
     By default it is that of the whole array. It is NaN where a row is empty or holds a NaN, and float64 for
-    whole numbers. The other arguments are `sort`'s.
+    whole numbers. `axis` may name several. The other arguments are `sort`'s.
     """
+    if isinstance(axis, tuple | list):
+        rows, kept = _merge_axes(x, axis)
+        medians = median(rows, -1, offsets=offsets, method=method, device=device, threads=threads)
+        return medians.reshape(kept) if keepdims and offsets is None else medians
     with Call(parse_device(device), threads) as call:
         keys = _Operand(call, x, "x", axis is None and offsets is None)
         options = _options(call, axis, False, method, offsets)

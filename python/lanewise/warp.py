@@ -58,10 +58,12 @@ class Utilisation:
 
 def _table(values: ArrayLike, name: str, dtype: type[np.generic]) -> NDArray[Any]:
     table = np.atleast_2d(NUMPY.accept(values, name))
-    if table.dtype.kind not in "biu" or not np.array_equal(table, table.astype(dtype)):
+    with np.errstate(invalid="ignore"):
+        converted = table.real.astype(dtype)
+    if not np.array_equal(table, converted):
         expected = "booleans, or zeros and ones" if dtype is np.bool_ else "whole numbers"
-        raise ValueError(f"{name} holds {table.dtype} values; expected {expected}")
-    return table.astype(dtype)
+        raise ValueError(f"{name} holds {table[table != converted][0]}; expected {expected}")
+    return converted
 
 
 def _require_sizes(**arguments: int | None) -> None:

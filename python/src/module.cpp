@@ -43,6 +43,18 @@ auto view_of(const nb::ndarray<nb::ro>& array) {
                     on_gpu ? Device::cuda(array.device_id()) : Device::cpu());
 }
 
+/// The same for an array on the host, by the quicker buffer protocol.
+auto view_of_buffer(nb::handle array) {
+  Py_buffer buffer{};
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> borrowed(&buffer, &PyBuffer_Release);
+  Shape strides(buffer.strides, buffer.strides + buffer.ndim);
+  for (Index& stride : strides) stride /= buffer.itemsize;
+  return std::tuple(std::bit_cast<std::uintptr_t>(buffer.buf),
+                    nb::tuple(nb::cast(Shape(buffer.shape, buffer.shape + buffer.ndim))), std::move(strides),
+                    Device::cpu());
+}
+
 void synchronize(Device device, std::uintptr_t stream) {
   const Execution execution{.stream = std::bit_cast<void*>(stream)};
   Context(execution, device).synchronize();
@@ -62,6 +74,7 @@ void bind_devices(nb::module_& module) {
   module.def("allocate_uint32", &allocate<std::uint32_t>, WithoutGil());
   module.def("allocate_uint64", &allocate<std::uint64_t>, WithoutGil());
   module.def("view_of", &view_of);
+  module.def("view_of_buffer", &view_of_buffer);
   module.def("synchronize", &synchronize, WithoutGil());
 }
 

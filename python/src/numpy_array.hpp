@@ -55,6 +55,8 @@ class NumpyArray {
     return format_ == buffer_format<T>();
   }
 
+  [[nodiscard]] std::string_view format() const { return format_; }
+  [[nodiscard]] const Py_buffer& buffer() const { return buffer_; }
   [[nodiscard]] bool is_writable() const { return buffer_.readonly == 0; }
 
   /// `T` may be const.

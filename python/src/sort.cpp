@@ -1,6 +1,7 @@
 #include "lanewise/sort.hpp"
 
 #include "bindings.hpp"
+#include "numpy_array.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -39,28 +40,47 @@ void sort_with_values(const KeyFields& keys, const View<void>& sorted_keys, cons
   sort(request, options_of(options), execution);
 }
 
-template <class Void, class NumpyArray>
-View<Void> view_of(const NumpyArray& array) {
-  return {array.data(), Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
+/// NumPy's letter for the kind of a buffer's elements, or 0 if they are no keys.
+char key_kind_of(std::string_view format) {
+  if (format == "d" || format == "f") return 'f';
+  if (format == "l" || format == "i" || format == "q") return 'i';
+  return format == "L" || format == "I" || format == "Q" ? 'u' : 0;
 }
 
-/// For calls that must cost little: row-major NumPy arrays, too small to need threads or to give up the GIL.
-void sort_small(char kind, const nb::ndarray<nb::ro, nb::c_contig>& keys,
-                const nb::ndarray<nb::c_contig>& result, int axis, bool descending, bool is_order) {
-  SortRequest request{
-      .key_kind = kind, .key_bytes = static_cast<int>(keys.itemsize()), .keys = view_of<const void>(keys)};
-  if (is_order) {
-    request.order = View(static_cast<Index*>(result.data()), request.keys.shape);
-  } else {
-    request.sorted_keys = view_of<void>(result);
+/// A short cut for row-major NumPy arrays too small to need threads or to give up the GIL, where borrowing
+/// would take longer than sorting. For anything else it gives None.
+nb::object sort_if_small(nb::handle x, nb::handle any_axis, nb::handle descending, bool is_order) {
+  constexpr Index most_keys = Index{1} << 14;
+  const NumpyArray keys(x);
+  const Py_buffer& buffer = keys.buffer();
+  const char kind = key_kind_of(keys.format());
+  int axis = 0;
+  if (kind == 0 || buffer.len >= most_keys * buffer.itemsize || PyBuffer_IsContiguous(&buffer, 'C') == 0 ||
+      !nb::try_cast(any_axis, axis, false)) {
+    return nb::none();
   }
-  sort(request, {.axis = axis, .descending = descending}, {.device = Device::cpu(), .threads = 1});
+  static const nb::handle copy = nb::object(NumPy::get().ndarray.attr("copy")).release();
+  static const nb::handle int64 = NumPy::get().dtype("int64").release();
+  nb::object result = is_order ? NumPy::get().empty(x.attr("shape"), int64) : copy(x);
+  void* const room = NumpyArray(result).buffer().buf;
+  SortRequest request{.key_kind = kind,
+                      .key_bytes = static_cast<int>(buffer.itemsize),
+                      .keys = {buffer.buf, Shape(buffer.shape, buffer.shape + buffer.ndim)}};
+  if (is_order) {
+    request.order = View(static_cast<Index*>(room), request.keys.shape);
+  } else {
+    request.sorted_keys = View<void>(room, request.keys.shape);
+  }
+  sort(request, {.axis = axis, .descending = static_cast<bool>(nb::bool_(descending))},
+       {.device = Device::cpu(), .threads = 1});
+  return result;
 }
 
 }  // namespace
 
 void bind_sort(nb::module_& module) {
-  module.def("sort_small", &sort_small);
+  module.def("sort_if_small", &sort_if_small, nb::arg().none(), nb::arg().none(), nb::arg().none(),
+             nb::arg());
   module.def("sort", &sort_into<&SortRequest::sorted_keys, void>, WithoutGil());
   module.def("argsort", &sort_into<&SortRequest::order, Index>, WithoutGil());
   module.def("median", &sort_into<&SortRequest::medians, void>, WithoutGil());

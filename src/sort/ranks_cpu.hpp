@@ -21,7 +21,8 @@ class Ranks {
     const Index size = rows.keys();
     if constexpr (sizeof(Bits) == sizeof(Word)) fit_codes(worker, size);
     worker.for_each_run(size, [this](Index first, Index end) { pack(first, end); });
-    sorter.sort(words, words, rows, {});
+    // Times and counters often come in order, and other keys fail this test at once.
+    if (!std::is_sorted(words, words + size)) sorter.sort(words, words, rows, {});
     if (dropped_bits_ == 0 || !has_ties(0, size)) return;
     for (Index row = 0; row < rows.count; ++row)
       break_ties(rows[row].first, rows[row].first + rows[row].length);

@@ -124,3 +124,24 @@ def test_out_may_be_the_input_or_overlap_it():
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("axis", [(0, 1), (-1, 0), (1,), (0, 1, 2), ()])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_a_median_over_several_axes(axis, keepdims):
+    x = np.random.default_rng(0).random((3, 4, 5))
+    expected = np.median(x, axis, keepdims=keepdims)
+    np.testing.assert_array_equal(lw.median(x, axis, keepdims=keepdims), expected, strict=True)
+
+
+@pytest.mark.parametrize("axis", [(0, -2), (0, 2), (0.5,)])
+def test_a_median_needs_distinct_axes(axis):
+    with pytest.raises(ValueError, match="distinct axes from -2 to 1"):
+        lw.median(np.ones((2, 2)), axis)
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_keys_in_order_but_for_their_last_bits(descending):
+    x = np.r_[-1e300, 1 + np.arange(20_000)[::-1] // 2 * 2.0**-52, 1e300]
+    expected = np.argsort(x, kind="stable")
+    np.testing.assert_array_equal(lw.argsort(-x if descending else x, descending=descending), expected)

@@ -65,3 +65,9 @@ def test_utilisation_of_a_wavefront_and_a_multisection():
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_zeros_and_ones_may_be_floating_point():
+    assert lw.warp.utilisation(np.tril(np.ones((4, 4)))).share == 10 / 16
+    with pytest.raises(ValueError, match=r"activity holds 0\.5; expected booleans"):
+        lw.warp.utilisation([[1, 0.5]])
