@@ -14,6 +14,7 @@ inline Index largest_batched_system(const Context& context) {
 struct BatchChunk {
   Index first;
   Index end;
+  Index all_systems;
   Outcome* outcomes;
   /// Set if a system does not converge.
   int* failed;

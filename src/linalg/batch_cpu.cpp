@@ -1,4 +1,6 @@
 // A system in each lane. The matrices are transposed into lanes once, and then stay in cache.
+#include <atomic>
+#include <exception>
 #include <vector>
 
 #include "lanes/shuffle_cpu.hpp"
@@ -50,6 +52,43 @@ struct Fetcher {
   LANEWISE_INLINE void fetch() { __builtin_prefetch(std::exchange(next, next + pace), 0, 2); }
 };
 
+/// Lets the caller cancel a chunk in which some systems take far longer than those before them.
+class Cancellation {
+ public:
+  Cancellation(const Context& context, const linalg::BatchChunk& chunk)
+      : context_(&context), chunk_(&chunk) {}
+
+  /// Throws on every thread, once the caller has.
+  [[gnu::noinline]] void poll() const {
+    if (omp_get_thread_num() == 0) context_->report("solving", chunk_->first, chunk_->all_systems);
+    rethrow();
+  }
+
+  /// Runs `body`, unless one has thrown.
+  template <class Body>
+  void guard(const Body& body) {
+    try {
+      if (!has_failed_) body();
+    } catch (...) {
+#pragma omp critical(lanewise_batch_failure)
+      if (!has_failed_) {
+        failure_ = std::current_exception();
+        has_failed_ = true;
+      }
+    }
+  }
+
+  void rethrow() const {
+    if (has_failed_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const Context* context_;
+  const linalg::BatchChunk* chunk_;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
+};
+
 /// The matrix is kept as two packed triangles, the upper one transposed. CG's steps read the lower one alone,
 /// and use each entry twice.
 template <class E>
@@ -77,8 +116,14 @@ class LaneTeam {
     return places;
   }
 
-  LaneTeam(const linalg::SolveBatch<E>& job, const int* places, Value* memory)
-      : n(job.n), job_(&job), places_(places), lower_(memory), upper_(memory + triangle(n)) {}
+  LaneTeam(const linalg::SolveBatch<E>& job, const Cancellation& cancellation, const int* places,
+           Value* memory)
+      : n(job.n),
+        job_(&job),
+        cancellation_(&cancellation),
+        places_(places),
+        lower_(memory),
+        upper_(memory + triangle(n)) {}
 
   void take(Index first) {
     first_system = first;
@@ -147,6 +192,8 @@ class LaneTeam {
 
   template <bool hermitian>
   [[gnu::noinline]] Lane<Real> multiply_by(const Value* __restrict in, Value* __restrict out) {
+    constexpr Index products_between_polls = 1 << 13;
+    if (++all_products_ % products_between_polls == 0) cancellation_->poll();
     Fetcher fetcher{ahead_, ahead_ < end_ahead_ ? pace_ : 0};
     Lane<Real> curvature{};
     int row = 0;
@@ -215,6 +262,7 @@ class LaneTeam {
   }
 
   const linalg::SolveBatch<E>* job_;
+  const Cancellation* cancellation_;
   const int* places_;
   Value* lower_;
   Value* upper_;
@@ -222,6 +270,7 @@ class LaneTeam {
   const char* end_ahead_ = nullptr;
   Index pace_ = 0;
   Index products_ = 0;
+  Index all_products_ = 0;
 };
 
 template <class E>
@@ -229,14 +278,19 @@ void execute(const Context& context, const linalg::SolveBatch<E>& job) {
   using Team = LaneTeam<E>;
   const std::vector<int> places = Team::places_for(job.n);
   const Buffer<Lanes<E>> memory(context, Team::values_needed(job.n) * context.threads());
+  Cancellation cancellation(context, job);
   in_parallel(context, (job.end - job.first) * job.n * job.n, [&] {
-    Team team(job, places.data(), memory.data() + (Team::values_needed(job.n) * omp_get_thread_num()));
+    Team team(job, cancellation, places.data(),
+              memory.data() + (Team::values_needed(job.n) * omp_get_thread_num()));
 #pragma omp for schedule(guided) nowait
     for (Index first = job.first; first < job.end; first += lane_count<Scalar<E>>) {
-      team.take(first);
-      BatchSolver<E, Team>(job, team).solve();
+      cancellation.guard([&] {
+        team.take(first);
+        BatchSolver<E, Team>(job, team).solve();
+      });
     }
   });
+  cancellation.rethrow();
 }
 
 }  // namespace

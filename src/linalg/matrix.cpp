@@ -35,7 +35,7 @@ Report solve_in_chunks(const Context& context, Index systems, int iterations,
     context.report("solving", first, systems);
     const auto start = Clock::now();
     const Index end = std::min(systems, first + chunk);
-    solve_chunk({first, end, outcomes.data(), failed.data(), histories.data(), history_length});
+    solve_chunk({first, end, systems, outcomes.data(), failed.data(), histories.data(), history_length});
     report.converged = failed.to_host(context)[0] == 0;
     if (Clock::now() - start < std::chrono::milliseconds(10)) chunk *= 4;
     first = end;

@@ -323,3 +323,17 @@ def test_a_matrix_from_a_file_can_be_wrapped_and_given_to_scipy(tmp_path):
 def test_masked_elements_are_refused():
     with pytest.raises(ValueError, match="b has masked elements"):
         lw.linalg.cg(np.eye(2), np.ma.masked_equal([1, 2], 2))
+
+
+def test_a_batch_can_be_cancelled_within_a_system():
+    calls = []
+
+    def cancel(*progress):
+        calls.append(progress)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+
+    oscillating = np.ones((3, 2, 2))
+    with pytest.raises(KeyboardInterrupt):
+        lw.linalg.jacobi(oscillating, np.ones((3, 2)), maxiter=10**6, progress=cancel, device="cpu")
+    assert calls == [("solving", 0, 3)] * 2
