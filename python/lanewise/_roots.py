@@ -202,7 +202,7 @@ def _multisect(
             raise ValueError(f"{name} has shape {tuple(array.shape)}; multisection expected one number")
         numbers.append(array if type(array) is float else float(array.reshape(())))
 
-    def sample(points: _core.Exporter) -> Array:
+    def sample(function: Callable[[Array], Array], points: _core.Exporter) -> Array:
         x = NUMPY.adopt(points)
         values = _values_of(function, x)
         if values.shape != x.shape:
@@ -226,8 +226,8 @@ def _multisect(
                 call.execution(),
             )
         else:
-            function = _bind(f, args, params)
-            found = _core.multisect_callable(sample, numbers[0], numbers[1], pieces, every, call.execution())
+            sampler = functools.partial(sample, _bind(f, args, params))
+            found = _core.multisect_callable(sampler, numbers[0], numbers[1], pieces, every, call.execution())
     return AllRoots(NUMPY.adopt(found[0]), NUMPY.adopt(found[1]), RootStatus(found[2]), *found[3:])
 
 
