@@ -92,14 +92,15 @@ int run_align(const AlignSettings& settings) {
   Console console(settings.run);
   const Inputs<io::NamedTexts> inputs(
       settings, [&](const io::Path& path) { return io::read_residues(path, settings.column); });
-  const bool is_uniform = settings.match || settings.mismatch ||
-                          (!settings.matrix && std::ranges::all_of(inputs.files, io::are_nucleotides));
+  const bool are_nucleotides = std::ranges::all_of(inputs.files, io::are_nucleotides);
+  const bool is_uniform = settings.match || settings.mismatch || (!settings.matrix && are_nucleotides);
+  const auto letters = are_nucleotides ? SubstitutionMatrix::nucleotides : SubstitutionMatrix::all_letters;
   const int match = settings.match.value_or(2);
   const int mismatch = settings.mismatch.value_or(-3);
   const std::string name = is_uniform ? fmt::format("match {}, mismatch {}", match, mismatch)
                                       : settings.matrix.value_or("BLOSUM62");
   const AlignOptions options{.mode = settings.mode,
-                             .matrix = is_uniform ? SubstitutionMatrix::uniform(match, mismatch)
+                             .matrix = is_uniform ? SubstitutionMatrix::uniform(match, mismatch, letters)
                                                   : io::read_substitution_matrix(name),
                              .gap_open = settings.gap_open.value_or(is_uniform ? 5 : 11),
                              .gap_extend = settings.gap_extend.value_or(is_uniform ? 2 : 1),

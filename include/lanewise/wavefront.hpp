@@ -75,6 +75,8 @@ Alignment levenshtein_alignment(std::u32string_view x, std::u32string_view y,
 /// The score of each residue of x against each residue of y.
 struct SubstitutionMatrix {
   static constexpr int most_letters = 31;
+  static constexpr std::string_view all_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*";
+  static constexpr std::string_view nucleotides = "ACGTRYSWKMBDHVNX";
   /// Letter case is ignored. A letter that is absent scores as X, or else as N among nucleotides, where U
   /// is T. With no such stand-in it is an error.
   std::string letters;
@@ -84,8 +86,8 @@ struct SubstitutionMatrix {
   /// One of `names`, in any letter case.
   static SubstitutionMatrix named(std::string_view name);
   static std::vector<std::string> names();
-  /// For A to Z and *: `match` where the letters are equal, and `mismatch` elsewhere.
-  static SubstitutionMatrix uniform(int match, int mismatch);
+  /// `match` where the letters are equal, and `mismatch` elsewhere.
+  static SubstitutionMatrix uniform(int match, int mismatch, std::string_view letters = all_letters);
 };
 
 enum class AlignMode : std::uint8_t {

@@ -9,7 +9,17 @@ from typing import Any, TypeAlias
 from . import _core
 from ._call import Call, Progress, parse_device
 from ._libraries import CPU, NUMPY, Array
-from ._pairs import NO_LENGTHS, Alignment, Batch, Texts, adopt_scores, as_alignment, as_list, result_shapes
+from ._pairs import (
+    NO_LENGTHS,
+    Alignment,
+    Batch,
+    Texts,
+    adopt_scores,
+    as_alignment,
+    as_list,
+    as_one_text,
+    result_shapes,
+)
 
 Matrix: TypeAlias = str | os.PathLike[str] | Mapping[tuple[str, str], int] | Any
 _Table: TypeAlias = tuple[str, list[int]]
@@ -56,17 +66,15 @@ def _scoring(mode: str, matrix: _Table, gap_open: int, gap_extend: int) -> tuple
 
 
 def _as_residues(sequence: Any, name: str) -> str:
-    if isinstance(sequence, str):
-        return sequence
-    sequence = getattr(sequence, "seq", sequence)  # Biopython's records
-    if not isinstance(sequence, bytes | bytearray) and not hasattr(sequence, "translate"):
+    residues = as_one_text(sequence)
+    if residues is None:
         raise ValueError(f"{name} is {sequence!r:.60}; expected a string of residues")
-    return bytes(sequence).decode("latin-1")
+    return residues
 
 
 def _as_sequences(value: Texts, name: str) -> Batch:
-    if isinstance(value, str | bytes) or hasattr(value, "reverse_complement"):
-        return Batch(NUMPY, [_as_residues(value, name)], NO_LENGTHS, is_single=True)
+    if (residues := as_one_text(value)) is not None:
+        return Batch(NUMPY, [residues], NO_LENGTHS, is_single=True)
     listed = [
         x if type(x) is str else _as_residues(x, f"{name}[{i}]") for i, x in enumerate(as_list(value, name))
     ]

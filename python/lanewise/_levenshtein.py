@@ -19,8 +19,11 @@ from ._pairs import (
     adopt_scores,
     as_alignment,
     as_list,
+    as_one_text,
     result_shapes,
 )
+
+_DEFAULT_EXECUTION = Call(None, None).execution()
 
 
 def _is_integer_array(value: Texts) -> bool:
@@ -37,8 +40,7 @@ class _Symbols(dict[Hashable, int]):
         return self[token]
 
     def encode(self, text: Text, name: str) -> bytes:
-        if isinstance(text, str | bytes):
-            letters = text if isinstance(text, str) else text.decode("latin-1")
+        if (letters := as_one_text(text)) is not None:
             return letters.encode("utf-32-le", "surrogatepass")
         try:
             tokens = text.tolist() if hasattr(text, "tolist") else text
@@ -47,15 +49,14 @@ class _Symbols(dict[Hashable, int]):
             raise ValueError(f"{name} is {text!r:.60}; expected a string, or a sequence of tokens") from None
 
     def batch(self, value: Texts, name: str) -> Batch:
-        is_single = isinstance(value, str | bytes) or (
-            _is_integer_array(value) and getattr(value, "ndim", 0) == 1
-        )
-        texts: list[Any] = [value] if is_single else as_list(value, name)
-        try:
-            encoded = self.encode("".join(texts), name)
-        except TypeError:
-            encoded = b"".join(self.encode(text, f"{name}[{i}]") for i, text in enumerate(texts))
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        text = as_one_text(value)
+        is_single = text is not None or (_is_integer_array(value) and getattr(value, "ndim", 0) == 1)
+        texts: list[Any] = [value if text is None else text] if is_single else as_list(value, name)
+        if strings := _core.code_points(texts):
+            encoded, lengths = strings[0], np.frombuffer(strings[1], np.int64)
+        else:
+            each = [self.encode(text, f"{name}[{i}]") for i, text in enumerate(texts)]
+            encoded, lengths = b"".join(each), np.fromiter(map(len, each), np.int64, len(each)) // 4
         return Batch(NUMPY, np.frombuffer(encoded, np.int32), lengths, is_single)
 
 
@@ -88,6 +89,8 @@ def levenshtein(
 
     The other arguments are those of `dtw`.
     """
+    if type(xs) is str and type(ys) is str and threads is None and progress is None and device == "auto":
+        return np.int32(_core.edit_distance(xs, ys, _DEFAULT_EXECUTION))
     is_same = ys is None or ys is xs
     x = _as_symbols(xs)
     y = x if is_same else _as_symbols(ys)

@@ -48,9 +48,18 @@ def adopt_scores(library: Library, scores: Exporter | None, shape: tuple[int, ..
     return shaped(library, np.empty(0, np.int32) if scores is None else library.adopt(scores), shape)
 
 
+def as_one_text(value: Any) -> str | None:
+    """The letters of a string, of bytes or of a Biopython sequence; None for anything else."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "reverse_complement"):
+        value = bytes(getattr(value, "seq", value))
+    return value.decode("latin-1") if isinstance(value, bytes | bytearray) else None
+
+
 def as_list(value: Texts, name: str) -> list[Any]:
-    if isinstance(value, str | bytes):
-        return [value]
     if not isinstance(value, Iterable):
         raise ValueError(f"{name} is {value!r}; expected a text, or several")
     return list(value.tolist() if hasattr(value, "tolist") else value)
@@ -74,7 +83,7 @@ class Alignment:
 
 
 def _with_gaps(text: Text, first: int, operations: str, gap: str) -> Any:
-    letters = text.decode("latin-1") if isinstance(text, bytes) else text
+    letters: Any = text if (one := as_one_text(text)) is None else one
     rest = iter(letters[first:])
     if isinstance(letters, str):
         return "".join("-" if operation == gap else str(next(rest)) for operation in operations)

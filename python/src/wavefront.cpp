@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/filesystem.h>
 
+#include <numeric>
+
 #include "bindings.hpp"
 #include "lanewise/sequence_files.hpp"
 
@@ -65,6 +67,39 @@ Array<std::int32_t> edit_distances(const View<const char32_t>& xs, const Lengths
   return xs.device.is_cuda() ? to_array(distances.view(), xs.device, execution) : std::move(distances);
 }
 
+/// The code points of a list's strings, end to end, and their lengths; nothing if it holds anything else.
+std::optional<std::tuple<nb::bytes, nb::bytes>> code_points(const nb::list& texts) {
+  std::vector<Index> lengths;
+  lengths.reserve(texts.size());
+  for (const nb::handle text : texts) {
+    if (!nb::isinstance<nb::str>(text)) return std::nullopt;
+    lengths.push_back(PyUnicode_GetLength(text.ptr()));
+  }
+  const Index size = std::reduce(lengths.begin(), lengths.end());
+  const auto points = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size * Index{sizeof(Py_UCS4)}));
+  if (!points.is_valid()) throw nb::python_error();
+  auto* to = reinterpret_cast<Py_UCS4*>(PyBytes_AsString(points.ptr()));
+  for (std::size_t i = 0; i < lengths.size(); to += lengths[i++])
+    PyUnicode_AsUCS4(nb::handle(texts[i]).ptr(), to, lengths[i], 0);
+  return std::tuple(points, nb::bytes(lengths.data(), lengths.size() * sizeof(Index)));
+}
+
+/// A short cut for two strings, where making arrays of them would take longer than comparing them.
+std::int32_t edit_distance(const nb::str& x, const nb::str& y, const Execution& execution) {
+  using Points = std::unique_ptr<Py_UCS4, decltype(&PyMem_Free)>;
+  const auto sequence_of = [](const nb::str& text, const Points& points) {
+    if (!points) throw nb::python_error();
+    return Sequences<char32_t>{
+        {reinterpret_cast<const char32_t*>(points.get()), {1, PyUnicode_GetLength(text.ptr())}}};
+  };
+  const Points x_points(PyUnicode_AsUCS4Copy(x.ptr()), &PyMem_Free);
+  const Sequences<char32_t> xs = sequence_of(x, x_points);
+  const Points y_points(PyUnicode_AsUCS4Copy(y.ptr()), &PyMem_Free);
+  const Sequences<char32_t> ys = sequence_of(y, y_points);
+  const nb::gil_scoped_release released;
+  return *levenshtein(xs, ys, Pairing::all, execution).data();
+}
+
 auto edit_alignment(const View<const char32_t>& x, const View<const char32_t>& y,
                     const Execution& execution) {
   return to_tuple(levenshtein_alignment({x.data, x.data + x.size()}, {y.data, y.data + y.size()}, execution));
@@ -100,6 +135,8 @@ void bind_wavefront(nb::module_& module) {
   module.def("dtw_float64", &warp<double>, WithoutGil());
   module.def("dtw_path", &warping_path, WithoutGil());
   module.def("levenshtein", &edit_distances, WithoutGil());
+  module.def("code_points", &code_points);
+  module.def("edit_distance", &edit_distance);
   module.def("levenshtein_alignment", &edit_alignment, WithoutGil());
   module.def("align", &align_all, WithoutGil());
   module.def("alignment", &align_one, WithoutGil());

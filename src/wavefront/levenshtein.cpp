@@ -68,8 +68,102 @@ struct Letters {
   Index count = 0;
 };
 
+/// Drops the start and the end that both share, which no edit need touch. Returns the start's length.
+std::size_t drop_shared_ends(std::u32string_view& x, std::u32string_view& y) {
+  const std::size_t start = std::ranges::mismatch(x, y).in1 - x.begin();
+  x.remove_prefix(start);
+  y.remove_prefix(start);
+  const std::size_t end = std::mismatch(x.rbegin(), x.rend(), y.rbegin(), y.rend()).first - x.rbegin();
+  x.remove_suffix(end);
+  y.remove_suffix(end);
+  return start;
+}
+
+using BitCell = CellOf<EditBits, std::uint32_t>;
+constexpr char32_t small_alphabet = 256;
+
+/// Whether `sweep_without_lanes` can take the pair, in no more than so many cells.
+bool is_short(std::u32string_view x, std::u32string_view y, Index most_cells) {
+  return ceil_div<Index>(std::ssize(x), EditBits::steps_per_row) * std::ssize(y) <= most_cells &&
+         std::ranges::all_of(x, [](char32_t symbol) { return symbol < small_alphabet; });
+}
+
+/// For a pair that takes less time than planning a sweep would. It shows each cell to `visit`, row by row.
+template <class Visit>
+std::int32_t sweep_without_lanes(std::u32string_view x, std::u32string_view y, const Visit& visit) {
+  if (x.empty() || y.empty()) return static_cast<std::int32_t>(x.size() + y.size());
+  std::vector<BitCell> north(y.size(), EditBits::edge(0, 0));
+  EditBits::Score total = 0;
+  for (std::size_t first = 0; first < x.size(); first += EditBits::steps_per_row) {
+    std::array<std::uint32_t, small_alphabet + 1> steps_with{};
+    const std::u32string_view row = x.substr(first, EditBits::steps_per_row);
+    for (std::size_t i = 0; i < row.size(); ++i) steps_with[row[i]] |= 1U << i;
+    BitCell west = EditBits::edge(0, 0);
+    for (std::size_t j = 0; j < y.size(); ++j) {
+      north[j] = west = EditBits::cell(north[j], west, west, ~steps_with[std::min(y[j], small_alphabet)]);
+      visit(west);
+    }
+    EditBits::gather(total, west, static_cast<int>(row.size()));
+  }
+  return EditBits::score(total, static_cast<int>(y.size()));
+}
+
+/// Appends the operations from the last to the first. `edit_at` gives X, I or D for steps that differ.
+template <class EditAt>
+void walk_back(std::u32string_view x, std::u32string_view y, const EditAt& edit_at, std::string& operations) {
+  auto i = static_cast<int>(x.size());
+  auto j = static_cast<int>(y.size());
+  while (i > 0 && j > 0) {
+    const char operation = x[i - 1] == y[j - 1] ? '=' : edit_at(i - 1, j - 1);
+    operations += operation;
+    i -= operation == 'D' ? 0 : 1;
+    j -= operation == 'I' ? 0 : 1;
+  }
+  operations.append(i, 'I').append(j, 'D');
+}
+
+/// Keeps where the distance rises and falls down every column, which is two bits a step.
+std::int32_t trace_in_bits(std::u32string_view x, std::u32string_view y, std::string& operations) {
+  constexpr int steps = EditBits::steps_per_row;
+  std::vector<std::array<std::uint32_t, 2>> cells(ceil_div<Index>(std::ssize(x), steps) * y.size());
+  auto* next = cells.data();
+  const std::int32_t distance = sweep_without_lanes(
+      x, y, [&](const BitCell& cell) { *next++ = {cell[EditBits::rises_down], cell[EditBits::falls_down]}; });
+  const auto edit_at = [&](int i, int j) {
+    const auto* const here = &cells[(i / steps * y.size()) + j];
+    const std::uint32_t step = 1U << (i % steps);
+    if ((here[0][0] & step) != 0) return 'I';
+    return j > 0 && (here[-1][1] & step) != 0 ? 'D' : 'X';
+  };
+  walk_back(x, y, edit_at, operations);
+  return distance;
+}
+
+std::int32_t trace_in_tiles(const Context& context, std::u32string_view x, std::u32string_view y,
+                            std::string& operations) {
+  std::vector<std::uint32_t> symbols(x.begin(), x.end());
+  symbols.insert(symbols.end(), y.begin(), y.end());
+  renumber(symbols);
+  const auto* const xs = reinterpret_cast<const std::int32_t*>(symbols.data());
+  const auto* const ys = xs + x.size();
+  Traceback table(context, EditSteps{}, xs, static_cast<int>(x.size()), ys, static_cast<int>(y.size()),
+                  [xs, ys](int row, int column) { return EditSteps::compare(xs[row], ys[column]); });
+  const auto edit_at = [&](int i, int j) {
+    const auto cells = table.around(i, j);
+    if (cells.here[0] == cells.north_west[0] + 1) return 'X';
+    return cells.here[0] == cells.north[0] + 1 ? 'I' : 'D';
+  };
+  walk_back(x, y, edit_at, operations);
+  return table.score();
+}
+
+bool is_one_text_on_host(const Sequences<char32_t>& texts) {
+  return texts.size() == 1 && !texts.values.device.is_cuda() && texts.values.is_contiguous();
+}
+
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for what is left of a pair
 Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<char32_t>& ys, Pairing pairing,
                                 const Execution& execution) {
   const Layouts<char32_t> layouts(xs, ys);
@@ -83,6 +177,19 @@ Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<c
   require_memory(context, bytes, "the table of distances");
 
   if (element_count(shape) == 0) return Array<std::int32_t>(shape);
+  if (!context.on_gpu() && is_one_text_on_host(xs) && is_one_text_on_host(ys)) {
+    std::u32string_view x(xs.values.data, xs.values.size());
+    std::u32string_view y(ys.values.data, ys.values.size());
+    drop_shared_ends(x, y);
+    if (constexpr Index most_cells = 1024; is_short(x, y, most_cells)) {
+      Array<std::int32_t> result(shape);
+      *result.data() = sweep_without_lanes(x, y, [](const BitCell& /*cell*/) {});
+      return result;
+    }
+    if (std::ssize(x) < xs.values.size())
+      return levenshtein({{x.data(), {1, std::ssize(x)}}}, {{y.data(), {1, std::ssize(y)}}}, pairing,
+                         execution);
+  }
 
   const Letters letters(context, xs.values, layouts.are_same ? nullptr : &ys.values, cells);
   EditBits rule;
@@ -102,28 +209,13 @@ Alignment levenshtein_alignment(std::u32string_view x, std::u32string_view y, co
   require(std::max(x.size(), y.size()) <= longest_sequence,
           "the texts have lengths {} and {}; expected at most {}", x.size(), y.size(), longest_sequence);
   const Context context(execution, Device::cpu());
-  std::vector<std::uint32_t> symbols(x.begin(), x.end());
-  symbols.insert(symbols.end(), y.begin(), y.end());
-  renumber(symbols);
-  const auto* const xs = reinterpret_cast<const std::int32_t*>(symbols.data());
-  const auto* const ys = xs + x.size();
-  auto i = static_cast<int>(x.size());
-  auto j = static_cast<int>(y.size());
-  Traceback table(context, EditSteps{}, xs, i, ys, j,
-                  [xs, ys](int row, int column) { return EditSteps::compare(xs[row], ys[column]); });
-
-  Alignment result{.score = table.score(), .x_end = i, .y_end = j, .operations = {}};
-  while (i > 0 && j > 0) {
-    const auto cells = table.around(i - 1, j - 1);
-    char operation = x[i - 1] == y[j - 1] ? '=' : 'X';
-    if (cells.here[0] != cells.north_west[0] + (operation == 'X' ? 1 : 0)) {
-      operation = cells.here[0] == cells.north[0] + 1 ? 'I' : 'D';
-    }
-    result.operations += operation;
-    i -= operation == 'D' ? 0 : 1;
-    j -= operation == 'I' ? 0 : 1;
-  }
-  result.operations.append(i, 'I').append(j, 'D');
+  Alignment result{.x_end = std::ssize(x), .y_end = std::ssize(y), .operations = {}};
+  const std::size_t shared_start = drop_shared_ends(x, y);
+  result.operations.append(result.x_end - shared_start - x.size(), '=');
+  constexpr Index most_cells_in_bits = Index{1} << 20;
+  result.score = is_short(x, y, most_cells_in_bits) ? trace_in_bits(x, y, result.operations)
+                                                    : trace_in_tiles(context, x, y, result.operations);
+  result.operations.append(shared_start, '=');
   std::ranges::reverse(result.operations);
   return result;
 }

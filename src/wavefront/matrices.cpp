@@ -97,10 +97,10 @@ SubstitutionMatrix SubstitutionMatrix::named(std::string_view name) {
   return matrix;
 }
 
-SubstitutionMatrix SubstitutionMatrix::uniform(int match, int mismatch) {
+SubstitutionMatrix SubstitutionMatrix::uniform(int match, int mismatch, std::string_view letters) {
   require(match > mismatch, "match is {} and mismatch is {}; expected a match to score more", match,
           mismatch);
-  SubstitutionMatrix matrix{.letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*", .scores = {}};
+  SubstitutionMatrix matrix{.letters = std::string(letters), .scores = {}};
   for (const char x : matrix.letters) {
     for (const char y : matrix.letters) matrix.scores.push_back(x == y ? match : mismatch);
   }

@@ -49,6 +49,11 @@ def test_nucleotides_are_scored_as_such(name, text):
     assert "match 2, mismatch -3" in run("align", name).stderr
 
 
+def test_rna_matches_its_dna():
+    files = saved("rna.fa", ">r\nACGUACGU\n"), saved("dna.fa", ">d\nACGTACGT\n")
+    assert rows("align", *files) == [["r", "d", "16"]]
+
+
 def test_alignments_are_listed_and_shown():
     files = saved("x.fa", ">=x\nACGTACG\n"), saved("y.fa", ">y,1\nACGTCACG\n")
     options = "--mode", "global", "--match", 1, "--mismatch", -1, "--gap-open", 2, "--gap-extend", 1

@@ -186,3 +186,43 @@ def test_real_sequences_score_as_in_biopython_and_parasail(device):
     letters = list("ARNDCQEGHILKMFPSTWYVBZX")
     from_file = lw.align(letters, mode="global", matrix=folder / "BLOSUM62.txt")
     np.testing.assert_array_equal(from_file, lw.align(letters, mode="global"))
+
+
+@quick
+@given(
+    st.lists(st.text("abé€", max_size=70) | st.text("ab", min_size=30, max_size=200), min_size=4, max_size=4)
+)
+def test_one_pair_with_shared_ends_agrees_with_a_batch(parts):
+    start, first, second, end = parts
+    x, y = start + first + end, start + second + end
+    expected = lw.levenshtein([x, x], [y, y])[0, 0]
+    assert lw.levenshtein(x, y) == lw.levenshtein([x], [y])[0, 0] == expected
+    found = lw.levenshtein_alignment(x, y)
+    assert (found.aligned_x.replace("-", ""), found.aligned_y.replace("-", "")) == (x, y)
+    assert found.score == expected == sum(map(str.__ne__, found.aligned_x, found.aligned_y))
+
+
+@pytest.mark.parametrize("text", [bytearray(b"ACGT"), np.array("ACGT"), np.bytes_(b"ACGT")])
+def test_other_kinds_of_one_text(text):
+    assert lw.levenshtein(text, ["ACT"]).tolist() == [1]
+    assert lw.levenshtein([text], ["ACT"]).tolist() == [[1]]
+    assert lw.align(text, ["ACGT"], match=1, mismatch=-1).tolist() == [4]
+
+
+@pytest.mark.parametrize("letters", ["abc", "абв"])
+def test_edits_are_traced_alike_in_small_and_large_alphabets(letters):
+    random = np.random.default_rng(0)
+    x, y = ("".join(random.choice(list(letters), length)) for length in (700, 611))
+    found = lw.levenshtein_alignment(x, y)
+    assert found.score == lw.levenshtein(x, y) == sum(map(str.__ne__, found.aligned_x, found.aligned_y))
+
+
+def test_a_biopython_sequence_is_one_text():
+    make = pytest.importorskip("Bio.Seq").Seq
+    assert lw.levenshtein(make("ACGT"), make("ACT")) == 1
+    assert lw.align(make("AW"), [make("AW")]).tolist() == [15]
+
+
+def test_a_masked_series_is_refused():
+    with pytest.raises(ValueError, match="xs has masked elements"):
+        lw.dtw(np.ma.masked_equal([1, 2, 99], 99), [1, 2])
