@@ -344,9 +344,11 @@ TEST(WavefrontTiles, ThreadsChangeNothing) {
 
 TEST(WavefrontTiles, NByNTilesTakeTwoNMinusOneWaves) {
   constexpr Index tiles = 5;
-  const std::u32string text(tiles * 256, U'a');
+  // Texts that are alike, or short and in Latin letters, need no tiles.
+  const std::u32string x(tiles * 256, U'α');
+  const std::u32string y(tiles * 256, U'β');
   Index waves = 0;
-  levenshtein_alignment(text, text, {.progress = [&](const Progress& progress) {
+  levenshtein_alignment(x, y, {.progress = [&](const Progress& progress) {
                           if (progress.stage == "sweeping") waves = progress.total;
                         }});
   EXPECT_EQ(waves, (2 * tiles) - 1);
