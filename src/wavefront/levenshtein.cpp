@@ -1,4 +1,5 @@
 #include <numeric>
+#include <ranges>
 
 #include "core/require.hpp"
 #include "lanewise/wavefront.hpp"
@@ -73,7 +74,8 @@ std::size_t drop_shared_ends(std::u32string_view& x, std::u32string_view& y) {
   const std::size_t start = std::ranges::mismatch(x, y).in1 - x.begin();
   x.remove_prefix(start);
   y.remove_prefix(start);
-  const std::size_t end = std::mismatch(x.rbegin(), x.rend(), y.rbegin(), y.rend()).first - x.rbegin();
+  const std::size_t end =
+      std::ranges::mismatch(std::views::reverse(x), std::views::reverse(y)).in1 - x.rbegin();
   x.remove_suffix(end);
   y.remove_suffix(end);
   return start;
@@ -157,6 +159,10 @@ std::int32_t trace_in_tiles(const Context& context, std::u32string_view x, std::
   return table.score();
 }
 
+Sequences<char32_t> as_one_text(std::span<const char32_t> text) {
+  return {{text.data(), {1, std::ssize(text)}}};
+}
+
 bool is_one_text_on_host(const Sequences<char32_t>& texts) {
   return texts.size() == 1 && !texts.values.device.is_cuda() && texts.values.is_contiguous();
 }
@@ -187,8 +193,7 @@ Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<c
       return result;
     }
     if (std::ssize(x) < xs.values.size())
-      return levenshtein({{x.data(), {1, std::ssize(x)}}}, {{y.data(), {1, std::ssize(y)}}}, pairing,
-                         execution);
+      return levenshtein(as_one_text(x), as_one_text(y), pairing, execution);
   }
 
   const Letters letters(context, xs.values, layouts.are_same ? nullptr : &ys.values, cells);
