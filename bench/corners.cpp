@@ -195,6 +195,12 @@ class Job {
     const auto ys = decode_utf8(io::read_texts("ys.txt").texts);
     const Sequences<char32_t> rows = xs;
     const Sequences<char32_t> columns = ys;
+    if (xs.size() == 1 && ys.size() == 1) {
+      const std::u32string_view x(xs.values.data(), xs.values.size());
+      const std::u32string_view y(ys.values.data(), ys.values.size());
+      time([&] { levenshtein(x, y, execution_); });
+      return;
+    }
     time([&] { levenshtein(rows, columns, pairing(), execution_); });
   }
 

@@ -50,6 +50,8 @@ WarpingPath dtw_path(const View<const double>& x, const View<const double>& y,
 /// The result is on the host.
 Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<char32_t>& ys,
                                 Pairing pairing = Pairing::all, const Execution& execution = {});
+/// Of one pair.
+std::int32_t levenshtein(std::u32string_view x, std::u32string_view y, const Execution& execution = {});
 
 struct Alignment {
   std::int32_t score = 0;

@@ -23,7 +23,11 @@ from ._pairs import (
     result_shapes,
 )
 
-_DEFAULT_EXECUTION = Call(None, None).execution()
+_PLAIN = {
+    (device, threads): Call(parse_device(device), threads).execution()
+    for device in ("auto", "cpu")
+    for threads in (None, 1)
+}
 
 
 def _is_integer_array(value: Texts) -> bool:
@@ -89,8 +93,13 @@ def levenshtein(
 
     The other arguments are those of `dtw`.
     """
-    if type(xs) is str and type(ys) is str and threads is None and progress is None and device == "auto":
-        return np.int32(_core.edit_distance(xs, ys, _DEFAULT_EXECUTION))
+    if (
+        type(xs) is str
+        and type(ys) is str
+        and progress is None
+        and (execution := _PLAIN.get((device, threads)))
+    ):
+        return np.int32(_core.edit_distance(xs, ys, execution))
     is_same = ys is None or ys is xs
     x = _as_symbols(xs)
     y = x if is_same else _as_symbols(ys)

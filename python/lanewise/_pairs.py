@@ -60,6 +60,8 @@ def as_one_text(value: Any) -> str | None:
 
 
 def as_list(value: Texts, name: str) -> list[Any]:
+    if isinstance(value, list):
+        return value
     if not isinstance(value, Iterable):
         raise ValueError(f"{name} is {value!r}; expected a text, or several")
     return list(value.tolist() if hasattr(value, "tolist") else value)

@@ -116,7 +116,13 @@ def sort(
         device: "auto", "cpu", "cuda" or "cuda:N". "auto" takes the GPU that holds `x`, if any.
         threads: CPU threads. By default OMP_NUM_THREADS, or else all that the process may use.
     """
-    is_plain = offsets is None and out is None and threads is None and method == device == "auto"
+    is_plain = (
+        offsets is None
+        and out is None
+        and threads in (None, 1)
+        and method == "auto"
+        and device in ("auto", "cpu")
+    )
     if is_plain and (result := _core.sort_if_small(x, axis, descending, False)) is not None:
         return result
     with Call(parse_device(device), threads) as call:
@@ -144,7 +150,7 @@ def argsort(
 
     With `offsets` they count from the start of `x`, so that `x[order]` is sorted. The arguments are `sort`'s.
     """
-    is_plain = offsets is None and threads is None and method == device == "auto"
+    is_plain = offsets is None and threads in (None, 1) and method == "auto" and device in ("auto", "cpu")
     if is_plain and (order := _core.sort_if_small(x, axis, descending, True)) is not None:
         return order
     with Call(parse_device(device), threads) as call:

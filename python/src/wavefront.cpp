@@ -85,19 +85,23 @@ std::optional<std::tuple<nb::bytes, nb::bytes>> code_points(const nb::list& text
 }
 
 /// A short cut for two strings, where making arrays of them would take longer than comparing them.
-std::int32_t edit_distance(const nb::str& x, const nb::str& y, const Execution& execution) {
+std::int32_t edit_distance(const nb::str& x, const nb::str& y, nb::handle execution) {
   using Points = std::unique_ptr<Py_UCS4, decltype(&PyMem_Free)>;
-  const auto sequence_of = [](const nb::str& text, const Points& points) {
+  const auto view_of = [](const nb::str& text, const Points& points) {
     if (!points) throw nb::python_error();
-    return Sequences<char32_t>{
-        {reinterpret_cast<const char32_t*>(points.get()), {1, PyUnicode_GetLength(text.ptr())}}};
+    return std::u32string_view(reinterpret_cast<const char32_t*>(points.get()),
+                               PyUnicode_GetLength(text.ptr()));
   };
   const Points x_points(PyUnicode_AsUCS4Copy(x.ptr()), &PyMem_Free);
-  const Sequences<char32_t> xs = sequence_of(x, x_points);
+  const std::u32string_view first = view_of(x, x_points);
   const Points y_points(PyUnicode_AsUCS4Copy(y.ptr()), &PyMem_Free);
-  const Sequences<char32_t> ys = sequence_of(y, y_points);
+  const std::u32string_view second = view_of(y, y_points);
+  // Words take less time than winning back the GIL.
+  if (constexpr std::size_t longest = 256; first.size() + second.size() <= longest)
+    return levenshtein(first, second);
+  const auto how = nb::cast<Execution>(execution);
   const nb::gil_scoped_release released;
-  return *levenshtein(xs, ys, Pairing::all, execution).data();
+  return levenshtein(first, second, how);
 }
 
 auto edit_alignment(const View<const char32_t>& x, const View<const char32_t>& y,

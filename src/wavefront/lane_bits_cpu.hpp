@@ -54,6 +54,15 @@ LANEWISE_INLINE Lane<std::uint32_t> spread_top_bit(Lane<std::uint32_t> word) {
   return hn::BitCast(Tag<std::uint32_t>{}, hn::BroadcastSignBit(hn::BitCast(Tag<std::int32_t>{}, word.raw)));
 }
 
+/// Bit i is set if lane i is true.
+LANEWISE_INLINE std::uint32_t mask_bits(Mask<std::uint32_t> mask) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(Tag<std::uint32_t>{}, mask.raw, bytes.data());
+  std::uint16_t bits = 0;
+  std::memcpy(&bits, bytes.data(), sizeof(bits));
+  return bits;
+}
+
 /// Bit c of each of up to 32 words makes one word, which is stored at to[c·stride].
 LANEWISE_INLINE void store_bit_planes(const std::uint32_t* words, int count, int planes, std::uint32_t* to,
                                       Index stride) {
@@ -66,11 +75,8 @@ LANEWISE_INLINE void store_bit_planes(const std::uint32_t* words, int count, int
   for (int c = 0; c < planes; ++c) {
     std::uint32_t plane = 0;
     LANEWISE_UNROLL
-    for (int v = 0; v < 32 / width; ++v) {
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(tag, hn::TestBit(vectors[v].raw, hn::Set(tag, 1U << c)), bits.data());
-      plane |= (bits[0] | (width > 8 ? bits[1] * 256U : 0)) << (v * width);
-    }
+    for (int v = 0; v < 32 / width; ++v)
+      plane |= mask_bits(hn::TestBit(vectors[v].raw, hn::Set(tag, 1U << c))) << (v * width);
     to[c * stride] = plane;
   }
 }

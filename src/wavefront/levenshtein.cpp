@@ -6,6 +6,7 @@
 #include "wavefront/rules.hpp"
 #include "wavefront/staged.hpp"
 #include "wavefront/traceback.hpp"
+#include "wavefront/words.hpp"
 
 namespace lanewise {
 namespace {
@@ -39,8 +40,8 @@ View<const std::uint32_t> as_numbers(const View<const char32_t>& symbols) {
 
 /// Both arguments' symbols on the context's device, all below `count`.
 struct Letters {
-  Letters(const Context& context, const View<const char32_t>& x, const View<const char32_t>* y,
-          double cells) {
+  Letters(const Context& context, const View<const char32_t>& x, const View<const char32_t>* y, double cells,
+          bool wants_few) {
     const Index y_size = y != nullptr ? y->size() : 0;
     // Fewer bits repay the passes that renumbering takes only if each symbol meets many others.
     constexpr double least_cells_a_symbol = 1000;
@@ -51,7 +52,7 @@ struct Letters {
       for (const std::uint32_t symbol : std::span(xs.data(), x.size())) bits |= symbol;
       for (const std::uint32_t symbol : std::span(ys.data(), y_size)) bits |= symbol;
       count = Index{bits} + 1;
-      return;
+      if (!wants_few || count <= WordGrid::most_letters) return;
     }
     renumbered = Array<std::uint32_t>({x.size() + y_size});
     const View<std::uint32_t> x_copy(renumbered.data(), x.shape);
@@ -83,6 +84,7 @@ std::size_t drop_shared_ends(std::u32string_view& x, std::u32string_view& y) {
 
 using BitCell = CellOf<EditBits, std::uint32_t>;
 constexpr char32_t small_alphabet = 256;
+constexpr Index most_cells_without_lanes = 1024;
 
 /// Whether `sweep_without_lanes` can take the pair, in no more than so many cells.
 bool is_short(std::u32string_view x, std::u32string_view y, Index most_cells) {
@@ -167,7 +169,24 @@ bool is_one_text_on_host(const Sequences<char32_t>& texts) {
   return texts.size() == 1 && !texts.values.device.is_cuda() && texts.values.is_contiguous();
 }
 
+EditBits rule_for(const Context& context, Index letters) {
+  EditBits rule;
+  rule.symmetric = true;
+  rule.letters = letters;
+  rule.channels =
+      std::max(context.on_gpu() ? EditBits::gpu_held_channels : 1,
+               static_cast<int>(std::bit_width<std::uint64_t>(std::max<Index>(rule.letters - 1, 0))));
+  return rule;
+}
+
 }  // namespace
+
+std::int32_t levenshtein(std::u32string_view x, std::u32string_view y, const Execution& execution) {
+  drop_shared_ends(x, y);
+  if (!execution.device.value_or(Device::cpu()).is_cuda() && is_short(x, y, most_cells_without_lanes))
+    return sweep_without_lanes(x, y, [](const BitCell& /*cell*/) {});
+  return *levenshtein(as_one_text(x), as_one_text(y), Pairing::matched, execution).data();
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): once, for what is left of a pair
 Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<char32_t>& ys, Pairing pairing,
@@ -187,7 +206,7 @@ Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<c
     std::u32string_view x(xs.values.data, xs.values.size());
     std::u32string_view y(ys.values.data, ys.values.size());
     drop_shared_ends(x, y);
-    if (constexpr Index most_cells = 1024; is_short(x, y, most_cells)) {
+    if (is_short(x, y, most_cells_without_lanes)) {
       Array<std::int32_t> result(shape);
       *result.data() = sweep_without_lanes(x, y, [](const BitCell& /*cell*/) {});
       return result;
@@ -196,17 +215,25 @@ Array<std::int32_t> levenshtein(const Sequences<char32_t>& xs, const Sequences<c
       return levenshtein(as_one_text(x), as_one_text(y), pairing, execution);
   }
 
-  const Letters letters(context, xs.values, layouts.are_same ? nullptr : &ys.values, cells);
-  EditBits rule;
-  rule.symmetric = true;
-  rule.letters = letters.count;
-  rule.channels =
-      std::max(context.on_gpu() ? EditBits::gpu_held_channels : 1,
-               static_cast<int>(std::bit_width<std::uint64_t>(std::max<Index>(rule.letters - 1, 0))));
+  const Words words =
+      context.on_gpu() ? Words::no : choose_words(layouts.xs.members, layouts.ys.members, pairing, cells);
+  const bool in_lanes = words == Words::xs_in_lanes || words == Words::ys_in_lanes;
+  const Letters letters(context, xs.values, layouts.are_same ? nullptr : &ys.values, cells, in_lanes);
   const Side<std::uint32_t> rows{.data = letters.xs.data(), .members = layouts.xs.members};
-  const Side<std::uint32_t> columns{.data = letters.ys.data(), .members = layouts.ys.members};
+  const Side<std::uint32_t> columns =
+      layouts.are_same ? rows : Side<std::uint32_t>{.data = letters.ys.data(), .members = layouts.ys.members};
   const Buffer<std::int32_t> distances(context, element_count(shape));
-  run(context, plan_sweep(context, rule, rows, layouts.are_same ? rows : columns, pairing, distances.data()));
+  if (words == Words::pairs) {
+    run_on_cpu(context, WordPairs{rows, columns, pairing, distances.data()});
+  } else if (in_lanes && letters.count <= WordGrid::most_letters) {
+    const auto count = static_cast<int>(letters.count);
+    run_on_cpu(context, words == Words::xs_in_lanes
+                            ? WordGrid{rows, columns, count, {distances.data(), ys.size(), 1}}
+                            : WordGrid{columns, rows, count, {distances.data(), 1, ys.size()}});
+  } else {
+    run(context,
+        plan_sweep(context, rule_for(context, letters.count), rows, columns, pairing, distances.data()));
+  }
   return to_array<std::int32_t>(context, distances, shape, Device::cpu());
 }
 

@@ -226,3 +226,13 @@ def test_a_biopython_sequence_is_one_text():
 def test_a_masked_series_is_refused():
     with pytest.raises(ValueError, match="xs has masked elements"):
         lw.dtw(np.ma.masked_equal([1, 2, 99], 99), [1, 2])
+
+
+@pytest.mark.parametrize("letters", [30, 600])
+def test_levenshtein_takes_words_in_any_script(letters):
+    random = np.random.default_rng(0)
+    words = ["".join(map(chr, 0x400 + random.integers(0, letters, n))) for n in random.integers(0, 12, 150)]
+    expected = [[plain_levenshtein(x, y) for y in words] for x in words[:3]]
+    assert lw.levenshtein(words[:3], words).tolist() == expected
+    assert lw.levenshtein(words)[:3].tolist() == expected
+    assert [lw.levenshtein(words[0], y, device="cpu") for y in words] == expected[0]

@@ -222,6 +222,27 @@ TEST_P(Wavefront, LevenshteinMatchesTheRecurrence) {
   }
 }
 
+TEST_P(Wavefront, LevenshteinOfWordsWithAFewLongOnes) {
+  for (const auto& [rows, columns] : {std::pair(1, 200), {200, 1}, {70, 131}, {3, 4}, {130, 130}}) {
+    Texts xs = texts(rows, 0, 32, "ACGT");
+    Texts ys = texts(columns, 0, 32, "ACGT");
+    xs[rows / 2] = texts(1, 33, 90, "ACGT").front();
+    ys[columns / 3] = texts(1, 33, 256, "ACGT").front();
+    const auto all = levenshtein(decode_utf8(xs), decode_utf8(ys), Pairing::all, execution());
+    for (int i = 0; i < rows * columns; ++i)
+      ASSERT_EQ(all.data()[i], plain_levenshtein(xs[i / columns], ys[i % columns])) << rows << ", " << i;
+    if (rows != columns) continue;
+    const auto matched = levenshtein(decode_utf8(xs), decode_utf8(ys), Pairing::matched, execution());
+    for (int i = 0; i < rows; ++i) {
+      const int expected = plain_levenshtein(xs[i], ys[i]);
+      EXPECT_EQ(matched.data()[i], expected);
+      EXPECT_EQ(levenshtein(std::u32string(xs[i].begin(), xs[i].end()),
+                            std::u32string(ys[i].begin(), ys[i].end()), execution()),
+                expected);
+    }
+  }
+}
+
 TEST_P(Wavefront, LevenshteinFindsAlignmentsFarFromTheDiagonal) {
   const std::string middle = texts(1, 12000, 12000, amino_acids).front();
   for (const int shift : {20, 3000}) {
