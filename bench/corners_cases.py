@@ -120,7 +120,7 @@ def adjoint_corner(is_exact: bool, shape: Shape, coils: int, samples: int) -> Co
         else {"ducc0": peers.ducc_nufft, "FINUFFT": peers.finufft},
         {"shape": list(shape)},
         {"CuPy": peers.matrix_product} if is_exact else {"cuFINUFFT": peers.cufinufft},
-        tolerance=3e-3,
+        tolerance=1e-3,
     )
 
 
@@ -130,7 +130,7 @@ def nufft() -> Iterator[Corner]:
         ((256, 256), 8, 100_000),
         ((800, 800), 8, 1_000_000),
         ((37, 50, 23), 3, 20_011),
-        ((10_007,), 1, 5000),
+        ((1009,), 1, 50_000),
     ]:
         yield adjoint_corner(False, *size)
 
