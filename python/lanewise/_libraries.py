@@ -6,6 +6,7 @@ An array of a library exists only once the caller has imported that library, so 
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -24,6 +25,8 @@ Dtype: TypeAlias = Literal[
 
 CPU = -1
 DEFAULT_STREAM = 0
+# Lanewise's own memory comes back with its pages mapped, but takes longer to wrap.
+_LEAST_OWN_ELEMENTS = 1 << 14
 
 
 class Library:
@@ -78,7 +81,10 @@ class Library:
 
     def empty(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> tuple[Array, View]:
         """Room for a result, which `finish` turns into an array once it is written."""
-        array = np.empty(shape, dtype)
+        if math.prod(shape) < _LEAST_OWN_ELEMENTS:
+            array = np.empty(shape, dtype)
+        else:
+            array = self.adopt(getattr(_core, f"allocate_{dtype}")(shape, CPU))
         return array, self.view(array)
 
     def finish(self, room: Array) -> Array:

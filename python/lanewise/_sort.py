@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._call import Call, parse_device, require_numbers
-from ._libraries import CPU, NUMPY, Array, Dtype, Library, library_of
+from ._libraries import NUMPY, Array, Dtype, Library, library_of
 
 if TYPE_CHECKING:
     from ._core import SortKeys, SortOptions, View
@@ -24,8 +24,6 @@ _WORKING: dict[str, Dtype] = {
     "float64": "float64",
     "complex64": "complex64",
 }
-# Lanewise's own memory comes back with its pages mapped, but takes longer to wrap.
-_LEAST_OWN_ELEMENTS = 1 << 14
 
 
 @functools.cache
@@ -50,9 +48,6 @@ class _Operand:
         self.fields: SortKeys = self.dtype[0], 4 if self.dtype.endswith("32") else 8, view
 
     def room(self, dtype: Dtype, shape: tuple[int, ...]) -> tuple[Array, View]:
-        if self.library is NUMPY and math.prod(shape) >= _LEAST_OWN_ELEMENTS:
-            array = NUMPY.adopt(getattr(_core, f"allocate_{dtype}")(shape, CPU))
-            return array, NUMPY.view(array)
         return self.library.empty(shape, dtype, self._place)
 
     def finish(self, room: Array) -> Array:
