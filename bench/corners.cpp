@@ -128,7 +128,7 @@ class Job {
   template <class Operator>
   void adjoint() const {
     const auto kspace = near(io::read_array("kspace.npy"));
-    const auto trajectory = near(io::read_trajectory("traj.npy"));
+    const auto trajectory = near(io::read_real_array("traj.npy"));
     const Shape shape = numbers();
     Shape batch = shape;
     batch.insert(batch.begin(), kspace.shape()[0]);

@@ -85,11 +85,13 @@ void AxisTransform<T>::apply(const Context& context, int threads, Lines<T>& line
   loops = merged(loops);
   if (count_of(loops) * points_ < least_shared_points) threads = 1;
   if (are_short_rows(lines, loops)) {
-    constexpr Index group = 256;
+    // A group at a time, so that the rows left over from whole vectors do not depend on the threads.
+    constexpr Index group = 1024;
     spread_along(lines, loops.front());
     loops = loops.subspan(1);
-    share_out(threads, ceil_div(lines.count, group) * count_of(loops),
-              [&](Index first, Index end) { for_each_run(lines, loops, group, first, end, short_rows_); });
+    share_out(threads, ceil_div(lines.count, group) * count_of(loops), [&](Index first, Index end) {
+      for (; first < end; ++first) for_each_run(lines, loops, group, first, first + 1, short_rows_);
+    });
     return;
   }
   Loop* lane_loop = choose_lane_loop(lines, loops);

@@ -113,8 +113,8 @@ class detail::FftPlan {
     if (!is_line(in, inputs) || !is_line(out, outputs)) return false;
     const auto* const from = reinterpret_cast<const Real*>(in.data);
     auto* const to = reinterpret_cast<Real*>(out.data);
-    const Index read = inputs * Index{sizeof(In) / sizeof(Real)};
-    const Index written = outputs * Index{sizeof(Out) / sizeof(Real)};
+    const Index read = inputs * (std::is_same_v<In, Real> ? 1 : 2);
+    const Index written = outputs * (std::is_same_v<Out, Real> ? 1 : 2);
     constexpr bool is_complex = std::is_same_v<In, Out>;
     if (from < to + written && to < from + read && !(is_complex && from == to)) return false;
     constexpr fft::Flow real_flow = std::is_same_v<In, Real> ? fft::Flow::from_real : fft::Flow::to_real;

@@ -13,9 +13,9 @@ std::unique_ptr<const SmallLine<T>> SmallLine<T>::make(const Context& context, c
     run_on_cpu(context, FindShortRows<T>{length, &line->short_rows_});
   if (line->short_rows_ != nullptr) return line;
 
-  const SplitPlan<T>& plan =
-      line->split_.emplace(context, length, problem.real,
-                           choose_split(complex_length(length, problem.real), lanes, context.target()));
+  const Split split = choose_split(complex_length(length, problem.real), lanes, context.target());
+  line->split_ = std::make_unique<SplitPlan<T>>(context, length, problem.real, split);
+  const SplitPlan<T>& plan = *line->split_;
   if (plan.most_scratch_bytes() > scratch_bytes) return nullptr;
   run_on_cpu(context, FindSplitKernel<T>{plan, problem.real, &line->split_kernel_});
   return line;

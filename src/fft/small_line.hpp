@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "fft/executor.hpp"
 #include "fft/short_rows.hpp"
@@ -38,7 +37,7 @@ class SmallLine {
 
   ShortRows<T> short_rows_ = nullptr;
   SplitKernel<T> split_kernel_ = nullptr;
-  std::optional<SplitPlan<T>> split_;
+  std::unique_ptr<const SplitPlan<T>> split_;
 };
 
 }  // namespace lanewise::fft

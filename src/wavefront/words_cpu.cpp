@@ -10,7 +10,6 @@ namespace LANEWISE_TARGET {
 namespace {
 
 using wavefront::EditBits;
-using wavefront::Member;
 using Bits = std::uint32_t;
 using Word = std::span<const Bits>;
 constexpr int width = lane_count<Bits>;
@@ -157,7 +156,7 @@ void execute(const Context& context, const wavefront::WordGrid& job) {
   constexpr Index run = 512;
   const Index ys = std::ssize(job.ys.members);
   const Index groups = ceil_div<Index>(std::ssize(job.xs.members), WordGroup::lanes);
-  const double steps =
+  const auto steps =
       static_cast<double>(groups) * 8 * (wavefront::total_length(job.ys.members) + WordGroup::lanes);
   wavefront::Workers(context).share_out(
       groups * ceil_div(ys, run), steps, [&](Index first, Index end, int /*thread*/) {

@@ -197,3 +197,11 @@ def test_long_lines_on_a_gpu(length):
 def test_a_middle_axis(device, name, shape):
     x = noise(shape, "f4" if takes_real(name) else "c8")
     assert_matches(getattr(lw.fft, name)(x, axis=1, device=device), getattr(scipy.fft, name)(x, axis=1))
+
+
+@pytest.mark.parametrize("length", [3, 8, 20])
+def test_short_rows_do_not_depend_on_the_threads(length):
+    x = np.random.default_rng(0).normal(size=(12_345, 2 * length)).astype("float32").view("complex64")
+    alone = lw.fft.fft(x, workers=1)
+    np.testing.assert_allclose(alone, np.fft.fft(x), atol=1e-5)
+    np.testing.assert_array_equal(lw.fft.fft(x.copy(), workers=3, overwrite_x=True), alone)
