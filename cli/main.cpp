@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 
@@ -36,7 +37,8 @@ CLI::App& parser_of(CLI::App& app, const std::string& name) {
   return parser_of(*app.get_subcommand(name.substr(0, space)), name.substr(std::min(space + 1, name.size())));
 }
 
-void add_commands(CLI::App& app, const std::vector<Command>& commands, std::string& current_option) {
+void add_commands(CLI::App& app, const std::vector<Command>& commands, const std::vector<std::string>& words,
+                  std::string& current_option) {
   app.description("Lanewise reconstructs MRI scans on SIMD CPUs and CUDA GPUs.");
   app.set_version_flag("--version", fmt::format("lanewise {}", version()));
   app.require_subcommand(0, 1);
@@ -46,6 +48,8 @@ void add_commands(CLI::App& app, const std::vector<Command>& commands, std::stri
     CLI::App& parent = parser_of(app, command.name.substr(0, own));
     CLI::App& subcommand = *parent.add_subcommand(command.name.substr(own), command.summary);
     subcommand.footer("Examples:\n" + command.examples);
+    // Adding every command's options would take a quarter of a short run.
+    if (std::ranges::count(words, command.name.substr(own)) == 0) continue;
     for (const Option& option : command.options) add_option(subcommand, option, current_option);
   }
   app.footer("Run 'lanewise COMMAND --help' for a command's options and examples.");
@@ -83,8 +87,9 @@ int main(int argc, char** argv) {
                          levenshtein_command(), info_command(),   convert_command(),  devices_command()};
     for (Command& command : orbits_commands()) commands.insert(commands.end() - 3, std::move(command));
     app = std::make_unique<CLI::App>("", "lanewise");
-    add_commands(*app, commands, current_option);
-    app->parse(arguments_of(argc, argv));
+    std::vector<std::string> words = arguments_of(argc, argv);
+    add_commands(*app, commands, words, current_option);
+    app->parse(std::move(words));
     for (const Command& command : commands) {
       if (!command.run || !parser_of(*app, command.name).parsed()) continue;
       if (command.check) command.check();
