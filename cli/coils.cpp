@@ -14,7 +14,6 @@ struct Settings {
   io::ScanFiles files;
   std::vector<io::Path> outputs;
   std::vector<io::Path> matrices;
-  std::optional<io::Path> noise;
   std::optional<double> dwell_ratio;
   mri::CompressionOptions compression;
   RunSettings run;
@@ -24,6 +23,10 @@ Options shared_options(Settings& settings) {
   return {
       {"KSPACE", "FILE", "Raw data, with its coils where its format has them",
        [&](const std::string& name) { settings.files.kspace = name; }, Count::required},
+      {"-t,--trajectory", "FILE", "Its sample positions, for an array of (coil, sample)",
+       [&](const std::string& name) { settings.files.trajectory = name; }},
+      {"--frames", "N", "The first axis of a NumPy array, or the last of a MATLAB one, is N frames",
+       set_number(settings.files.frames, Index{1})},
       {"-o,--output", "FILE", "Write the k-space; may be repeated", add_output(settings.outputs),
        Count::at_least_one},
       {"--save-matrix", "FILE", "Write the matrix, as (new coil, old coil)", add_output(settings.matrices)}};
@@ -34,6 +37,11 @@ class RawData {
  public:
   RawData(const io::ScanFiles& files, const Execution& execution) : dataset_(io::read_dataset(files)) {
     coils_first_ = dataset_.frames.front().scan.kspace;
+    if (dataset_.cartesian && coils_first_.shape.front() == 1) {
+      throw InvalidArgument(
+          files.kspace.string() +
+          ": holds one coil; expected several. Without -t, an array of two axes is one coil");
+    }
     if (dataset_.stack.empty()) return;
     for (Index index = 0; const io::Frame& frame : dataset_.frames)
       io::store_frame(frame.scan.kspace, index++, dataset_.stack, stacked_, execution);
@@ -73,9 +81,7 @@ class RawData {
 void check_files(const Settings& settings) {
   std::vector<io::Path> outputs = settings.outputs;
   outputs.insert(outputs.end(), settings.matrices.begin(), settings.matrices.end());
-  std::vector<io::Path> inputs{settings.files.kspace};
-  if (settings.noise) inputs.push_back(*settings.noise);
-  io::check_outputs(outputs, inputs);
+  io::check_outputs(outputs, inputs_of(settings.files));
 }
 
 int whiten(const Settings& settings) {
@@ -83,16 +89,12 @@ int whiten(const Settings& settings) {
   check_files(settings);
   const RawData data(settings.files, console.execution());
   const mri::Scan& scan = data.dataset().frames.front().scan;
-  std::optional<RawData> given;
-  if (settings.noise) given.emplace(io::ScanFiles{.kspace = *settings.noise}, console.execution());
-  const std::optional<View<const Complex64>> noise = given ? given->coils_first() : scan.noise;
-  if (!noise)
-    throw InvalidArgument(settings.files.kspace.string() + ": holds no noise scan; give one with --noise");
-  if (noise->shape.front() != scan.kspace.shape.front()) {
-    throw InvalidArgument(fmt::format("the noise scan has {} coils; expected {}, as in the k-space",
-                                      noise->shape.front(), scan.kspace.shape.front()));
+  const std::optional<View<const Complex64>>& noise = scan.noise;
+  if (!noise) {
+    throw InvalidArgument(settings.files.kspace.string() +
+                          ": holds no noise scan, or too short a one for its coils; give one with --noise");
   }
-  const double ratio = settings.dwell_ratio.value_or(given ? 1 : scan.noise_variance_ratio);
+  const double ratio = settings.dwell_ratio.value_or(scan.noise_variance_ratio);
   data.write_mixed(settings, mri::whitening_matrix(*noise, ratio, console.execution()), console.execution());
   console.summarise({{"coils", std::to_string(noise->shape.front())},
                      {"noise samples", std::to_string(noise->size() / noise->shape.front())}},
@@ -119,8 +121,8 @@ int compress(const Settings& settings) {
 
 Command whiten_command() {
   const auto settings = std::make_shared<Settings>();
-  const Options own{{"--noise", "FILE", "A scan with no excitation [the one in KSPACE]",
-                     [=](const std::string& name) { settings->noise = name; }},
+  const Options own{{"--noise", "FILE", "Noise samples, or a scan with noise records [those in KSPACE]",
+                     [=](const std::string& name) { settings->files.noise = name; }},
                     {"--dwell-ratio", "R", "Its dwell time over that of the data [from the header, or 1]",
                      set_positive(settings->dwell_ratio)}};
   return {.name = "whiten",

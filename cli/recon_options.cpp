@@ -110,6 +110,8 @@ Options physics_options(io::ScanFiles& files, mri::ReconstructionOptions& solver
       {"--correct-delays", "", "Estimate and correct a radial scan's gradient delays",
        set_flag(solver.correct_delays)},
       {"--field-map", "FILE", "Correct for this off-resonance, in hertz", set_path(files.field_map)},
+      {"--no-smooth-field-map", "", "Take a noisy field map exactly as it is",
+       set_flag(solver.smooth_field_map, false)},
       {"--dwell", "SECONDS", "Between samples, for --field-map [the header's]",
        set_positive(files.dwell_time)},
       {"--start-time", "SECONDS", "Of a readout's first sample [0]", set_number(files.start_time, -1.0)},
@@ -151,6 +153,7 @@ void check_recon_options(const ReconSettings& settings) {
   refuse_if(in_time && settings.basis, "--basis takes the place of --time-reg; give one or the other");
   refuse_if(!files.field_map && (files.dwell_time || files.start_time || files.times || solver.segments),
             "--dwell, --start-time, --times and --segments need --field-map");
+  refuse_if(!files.field_map && !solver.smooth_field_map, "--no-smooth-field-map needs --field-map");
   refuse_if(files.times && (files.dwell_time || files.start_time),
             "--times takes the place of --dwell and --start-time");
   refuse_if(files.noise && (!files.whiten || files.noise_level),

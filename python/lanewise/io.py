@@ -55,13 +55,13 @@ class Frame:
     traj_units: str
     fov: tuple[float, ...] | None
     calibration: NDArray[np.complex64] | None
-    noise: NDArray[np.complex64] | None
-    noise_level: float | None
-    reference: NDArray[np.complex64] | None
-    field_map_hz: NDArray[np.float32] | None
-    times: NDArray[np.float32] | None
-    dwell_time: float
-    start_time: float
+    noise: NDArray[np.complex64] | None = None
+    noise_level: float | None = None
+    reference: NDArray[np.complex64] | None = None
+    field_map_hz: NDArray[np.float32] | None = None
+    times: NDArray[np.float32] | None = None
+    dwell_time: float = 0.0
+    start_time: float = 0.0
 
 
 class _Frames(Sequence[Frame]):

@@ -99,6 +99,15 @@ Loaded<Complex64> read_noise(const Path& path, Index coils) {
   require<FileError>(view.rank() > 1 && view.shape.front() == coils,
                      "{}: is {}; expected noise samples of the k-space's {} coils", file.path.string(),
                      file.shape, coils);
+  // The solver would pass over such samples, and leave the coils as they are.
+  constexpr Index least_per_coil = 4;
+  require<FileError>(view.size() / coils >= least_per_coil * coils,
+                     "{}: has {} noise samples of each coil; expected at least {} to whiten {} coils",
+                     file.path.string(), view.size() / coils, least_per_coil * coils, coils);
+  const Array<Complex64> values = noise.row_major();
+  require<FileError>(std::any_of(values.data(), values.data() + values.size(),
+                                 [](Complex64 value) { return value != 0.0F; }),
+                     "{}: is zero everywhere; expected noise samples", file.path.string());
   return noise;
 }
 

@@ -62,7 +62,7 @@ Frame Jobs::read(Index job, const Execution& execution) const {
     require(is_same(frame.maps, joined.maps) && is_same(frame.field_map, joined.field_map) &&
                 is_same(frame.anatomy, joined.anatomy),
             "frames that are solved together share their maps, field map and anatomy, but each was given its "
-            "own");
+            "own. Give one for all; recon --save-maps writes such maps");
     store_frame(frame.scan.kspace, time, {length_}, kspace, on_host);
     if (frame.scan.trajectory) store_frame(*frame.scan.trajectory, time, {length_}, trajectory, on_host);
   }

@@ -91,6 +91,10 @@ class FrameReader {
     keys_ = stack_frames(*contents_, routing_, grid_, dataset);
     if (cartesian()) plan_calibration(dataset);
     if (files_.whiten && !files_.noise && !files_.noise_level) read_noise(dataset);
+    if (files_.noise && is_raw_scan(input_format(*files_.noise))) {
+      const Contents other = read_contents({.kspace = *files_.noise});
+      noise_dwell_time_ = dwell_time_of(route(other).noise);
+    }
     for (const std::uint16_t contrast : routing_.values_of(4)) {
       const std::vector<double>& times = contents_->sequence.echo_times;
       dataset.layout.sequence.echo_times.push_back(contrast < times.size() ? times[contrast] : 0);
@@ -124,8 +128,8 @@ class FrameReader {
       if (scan.kspace.rank() == 3) scan.dwell_time = dwell_time;
       averages = readouts.averages;
     }
-    if (noise_.memory) {
-      scan.noise = keep(frame, noise_);
+    if (noise_.memory) scan.noise = keep(frame, noise_);
+    if (noise_.memory || files_.noise) {
       const bool both_known = noise_dwell_time_ > 0 && first.dwell_time > 0;
       scan.noise_variance_ratio = (both_known ? noise_dwell_time_ / first.dwell_time : 1) / averages;
     }
@@ -179,12 +183,19 @@ class FrameReader {
           "the frames take turns over the centre of k-space, and their average feeds the maps");
   }
 
+  [[nodiscard]] Index coils() const { return routing_.imaging.begin()->second.front()->coils; }
+
+  /// Of the noise records that have the image's coils, or 0.
+  [[nodiscard]] double dwell_time_of(const Records& noise) const {
+    const auto found = std::ranges::find(noise, coils(), &Record::coils);
+    return found != noise.end() ? (*found)->dwell_time : 0;
+  }
+
   void read_noise(Dataset& dataset) {
-    const Index coils = routing_.imaging.begin()->second.front()->coils;
-    Array<Complex64> noise = gather_noise(*contents_, routing_.noise, coils, dataset.notes);
+    Array<Complex64> noise = gather_noise(*contents_, routing_.noise, coils(), dataset.notes);
     if (noise.empty()) return;
     noise_ = Loaded<Complex64>::own(std::move(noise));
-    noise_dwell_time_ = (*std::ranges::find(routing_.noise, coils, &Record::coils))->dwell_time;
+    noise_dwell_time_ = dwell_time_of(routing_.noise);
   }
 
   /// Neighbouring frames share a reference scan, so the last one is kept.

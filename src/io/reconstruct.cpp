@@ -69,7 +69,9 @@ Facts settings_of(const mri::ReconstructionOptions& options, const mri::Reconstr
          std::to_string(result.virtual_coils));
   add_if(result.delays.has_value(), "delays",
          fmt::format("{:.3f}", fmt::join(result.delays.value_or(Vector3{}), ", ")));
-  add_if(result.segments > 0, "field map", fmt::format("{} time segments", result.segments));
+  add_if(
+      result.segments > 0, "field map",
+      fmt::format("{} time segments{}", result.segments, options.smooth_field_map ? "" : ", not smoothed"));
   add_if(steps.partial_fourier, "partial Fourier", "POCS");
   add_if(iterates, "regulariser", to_string(options.regulariser));
   add_if(iterates, "lambda", number(result.lambda));

@@ -70,6 +70,19 @@ Encoding::Encoding(const Context& context, const Problem& problem, Index frame,
   samples_ = std::llround(sampled.to_host(context)[0]);
 }
 
+bool Encoding::has_gaps_at_centre(const Context& context) const {
+  if (plan_) return false;
+  const Extent& image = problem_->image;
+  View<const Complex64> centre = view_of<Complex64>(context, mask_.data(), {image[0], image[1], image[2]});
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index width = std::min<Index>(image[axis], 5);
+    centre = range_of(centre, (image[axis] / 2) - (width / 2), width, axis);
+  }
+  const Buffer<Cfloat> near(context, centre.size());
+  copy_view(context, centre, view_of<Complex64>(context, near.data(), centre.shape));
+  return std::ranges::any_of(near.to_host(context), [](Cfloat sampled) { return sampled.re == 0; });
+}
+
 void Encoding::forward(const Context& context, Cfloat* images, Cfloat* values, Index members) const {
   if (plan_) {
     plan_->forward(context, images, values, members);

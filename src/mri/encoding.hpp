@@ -30,6 +30,8 @@ class Encoding {
 
   /// For Cartesian data, those that were sampled.
   [[nodiscard]] Index samples() const { return samples_; }
+  /// Whether Cartesian data lacks a sample within two of the centre of k-space. Waits for the device.
+  [[nodiscard]] bool has_gaps_at_centre(const Context& context) const;
   [[nodiscard]] Index members_at_once() const { return members_; }
 
   /// May overwrite `images`.

@@ -10,10 +10,20 @@
 namespace lanewise::mri {
 namespace {
 
-/// `noise` is relative to the image's level, and `density` is a frame's samples for each pixel. The constants
-/// were fitted to the errors of simulated and retrospectively undersampled scans.
+/// λ over the squared noise: the image's squared level over its power in what the scan sees least well.
+double wiener_factor(const Problem& problem, const System& system) {
+  // That is detail, unless the centre has gaps too. Then the whole object folds over, and λ leaves it folded.
+  if (!problem.trajectory) return system.gaps_at_centre ? 2 : 10;
+  // The first look at spokes in three dimensions is still blurred, and so too dark.
+  const bool is_ball = problem.image[0] > 1 && std::ranges::count(problem.on_grid(), true) == 0;
+  return is_ball ? 5 : 16;
+}
+
+/// `noise` is relative to the image's level. The constants were fitted to the errors of simulated and
+/// retrospectively undersampled scans.
 Lambdas default_lambdas(const Problem& problem, const ReconstructionOptions& options, double noise,
-                        double density, const FirstLook& look) {
+                        const System& system, const FirstLook& look) {
+  const double density = system.density;
   // Even with no noise, the sparse rim of k-space rings. Damping it must leave the image's level alone.
   const auto floor = [&](double of_density, double of_signal) {
     return std::min(of_density * density, of_signal * look.signal_density);
@@ -27,13 +37,11 @@ Lambdas default_lambdas(const Problem& problem, const ReconstructionOptions& opt
     // This only pins down what no frame sees.
     lambdas.space = (0.1 * noise * noise) + floor(0.03, 0.0005);
   } else if (options.regulariser == Regulariser::l2) {
-    // Wiener's ratio of noise to signal. The first look at spokes in three dimensions is still blurred, and
-    // so too dark.
-    const bool is_ball = problem.image[0] > 1 && std::ranges::count(problem.on_grid(), true) == 0;
-    const double wiener = (is_ball ? 5 : 16) * noise * noise;
+    const double wiener = wiener_factor(problem, system) * noise * noise;
     // More would dim the image, which is all that λ does to a Cartesian scan with every sample.
     const double most = look.signal_density * (problem.trajectory ? 0.15 : 0.35 * (1 - density));
-    lambdas.space = (most > 0 ? wiener * most / (wiener + most) : 0) + floor(0.055, 0.0025);
+    lambdas.space = (most > 0 ? wiener * most / (wiener + most) : 0) +
+                    floor(0.055, problem.trajectory ? 0.0025 : 0.00025);
   } else if (options.time_regulariser != TimeRegulariser::none) {
     // The frames already average each other's noise.
     lambdas.space /= 4;
@@ -48,7 +56,10 @@ std::pair<Solution, Lambdas> match_noise(const Context& context, const Model& mo
                                          const ReconstructionOptions& options, const LambdasAt& lambdas_at,
                                          double level, double noise_level) {
   const double lowest = std::log(1e-2);
-  const double highest = std::log(1e4);
+  // A fully sampled Cartesian scan's default is next to nothing, however noisy it is.
+  const bool starts_low = !model.problem->trajectory && options.regulariser == Regulariser::l2 &&
+                          options.time_regulariser == TimeRegulariser::none;
+  const double highest = std::log(starts_low ? 1e5 : 1e4);
   const auto measured = static_cast<double>(system.samples * model.problem->coils);
   const double variance = noise_level * noise_level;
 
@@ -103,7 +114,7 @@ Fit fit_image(const Context& context, const Model& model, System system, const R
   const double level = look.level;
   const double noise =
       level > 0 ? noise_level.value_or(0) * model.data_scale() * std::sqrt(power) / level : 0;
-  const Lambdas defaults = default_lambdas(*model.problem, options, noise, system.density, look);
+  const Lambdas defaults = default_lambdas(*model.problem, options, noise, system, look);
   const auto lambdas_at = [&](double factor) {
     return Lambdas{.space = options.lambda ? *options.lambda / unit : factor * defaults.space,
                    .time = in_time ? options.time_lambda.value_or(factor * defaults.time) : 0};

@@ -228,11 +228,13 @@ System assemble(const Context& context, const Model& model) {
   const Buffer<Cfloat> image(context, mixes ? size : 0);
   std::optional<PointSpread> mean_spread;
   Index samples = 0;
+  bool gaps_at_centre = false;
   TermBuilder terms(model);
   Frame frame(model);
   for (Index index = 0; index < problem.frames; ++index) {
     frame.open(context, index);
     samples += frame.encoding().samples();
+    if (index == 0) gaps_at_centre = frame.encoding().has_gaps_at_centre(context);
     frame.adjoint(context, nullptr, static_cast<float>(model.data_scale()),
                   mixes ? image.data() : right_side.data() + (index * size));
     if (mixes) spread_over(context, image.data(), shares_of(model, index), {}, size, 1, right_side.data());
@@ -255,7 +257,8 @@ System assemble(const Context& context, const Model& model) {
           .right_side = right_side,
           .mean_spread = std::move(mean_spread),
           .samples = samples,
-          .density = static_cast<double>(samples) / static_cast<double>(problem.frames * problem.pixels())};
+          .density = static_cast<double>(samples) / static_cast<double>(problem.frames * problem.pixels()),
+          .gaps_at_centre = gaps_at_centre};
 }
 
 Gridded grid(const Context& context, const Model& model) {

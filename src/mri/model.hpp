@@ -42,6 +42,8 @@ struct System {
   Index samples = 0;
   /// A frame's samples for each pixel.
   double density = 0;
+  /// Whether the first frame is Cartesian, and skips lines even at the centre of k-space.
+  bool gaps_at_centre = false;
 };
 
 System assemble(const Context& context, const Model& model);

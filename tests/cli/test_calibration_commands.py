@@ -1,3 +1,4 @@
+import ismrmrd_files
 import numpy as np
 import pytest
 from command_line import noise, read_cfl, refusal, relative_error, run, table, write_cfl
@@ -21,7 +22,7 @@ def test_whitening_keeps_the_layout_and_decorrelates():
     assert relative_error(read_cfl("w"), coloured @ np.load("m.npy").T) < 1e-5
     assert "--noise" in refusal("whiten", "n.cfl", "-o", "x.cfl")
     write_cfl("three", coloured[..., :3])
-    assert "has 3 coils; expected 4" in refusal("whiten", "n.cfl", "--noise", "three.cfl", "-o", "x.cfl")
+    assert "the k-space's 4 coils" in refusal("whiten", "n.cfl", "--noise", "three.cfl", "-o", "x.cfl")
 
 
 def test_frames_share_their_virtual_coils():
@@ -64,3 +65,25 @@ def test_the_delays_of_a_real_scan_are_those_that_its_authors_found():
     kspace = folder / "kMB1_top_SP69.cfl"
     assert delays_of(kspace, "-t", "nominal.cfl") == pytest.approx(expected, abs=0.05)
     assert max(map(abs, delays_of(kspace, "-t", folder / "traj.cfl").values())) < 0.05
+
+
+def test_whitening_takes_the_noise_records_of_another_scan_and_not_its_image():
+    samples = noise(4, 4, seed=1) @ noise(4, 500)
+    records = [ismrmrd_files.record(samples, flags=["NOISE_MEASUREMENT"])]
+    ismrmrd_files.write_scan(records + ismrmrd_files.lines(noise(4, 16, 16, seed=2)), (16, 16))
+    np.savez("a.npz", kspace=samples.reshape(4, 20, 25), samples=samples)
+    for source in ("scan.h5", "a.npz:samples"):
+        run("whiten", "a.npz", "--noise", source, "-o", "w.cfl")
+        assert relative_error(covariance(read_cfl("w")), np.eye(4)) < 1e-3
+
+
+def test_the_coils_of_an_array_are_found_by_its_frames_or_its_trajectory():
+    kspace = noise(6, 2, seed=1) @ noise(3, 2, 400)
+    np.save("frames.npy", kspace.reshape(3, 6, 20, 20))
+    np.save("flat.npy", kspace[0])
+    np.save("t.npy", 5 * noise(400, 2).real)
+    assert table(run("compress", "frames.npy", "--frames", 3, "-o", "a.npy").stderr)["coils"] == "2 of 6"
+    assert np.load("a.npy").shape == (3, 2, 20, 20)
+    run("compress", "flat.npy", "-t", "t.npy", "-o", "b.npy")
+    assert np.load("b.npy").shape == (2, 400)
+    assert "holds one coil" in refusal("compress", "flat.npy", "-o", "c.npy")

@@ -84,6 +84,31 @@ def test_a_noise_scan_whitens_the_coils_and_gives_the_level():
         assert relative_error(recon("a.npz", "--maps", "a.npz", "--noise", source, *PLAIN)[0], white) < 1e-4
 
 
+def test_a_separate_noise_scan_allows_for_dwell_times_and_averages():
+    records = [ismrmrd_files.record(noise(4, 2000), flags=["NOISE_MEASUREMENT"], sample_time_us=2)]
+    ismrmrd_files.write_scan(records, (24, 20))
+    Path("scan.h5").rename("noise.h5")
+    ismrmrd_files.write_scan(2 * ismrmrd_files.lines(KSPACE, sample_time_us=8), (24, 20))
+    _, summary = recon("scan.h5", "--noise", "noise.h5")
+    assert float(summary["noise level"]) == pytest.approx(np.sqrt(2 * (2 / 8) / 2), rel=0.05)
+
+
+def test_noise_that_cannot_whiten_is_refused():
+    np.savez("a.npz", kspace=KSPACE, short=noise(4, 6), blank=np.zeros((4, 600)))
+    assert "at least 16" in refusal("recon", "a.npz", "--noise", "a.npz:short", "-o", "x.npy")
+    assert "zero everywhere" in refusal("recon", "a.npz", "--noise", "a.npz:blank", "-o", "x.npy")
+
+
+def test_a_rough_field_map_can_be_taken_as_it_is():
+    field, times = 20 * noise(24, 20).real, 2e-4 * np.arange(20)
+    lines = [centred_fft(MAPS * IMAGE * np.exp(-2j * np.pi * field * t))[..., i] for i, t in enumerate(times)]
+    np.savez("a.npz", kspace=np.stack(lines, -1), maps=MAPS, field=field)
+    common = "a.npz", "--maps", "a.npz", "--field-map", "a.npz:field", "--dwell", 2e-4, *PLAIN
+    exact, summary = recon(*common, "--no-smooth-field-map")
+    assert relative_error(exact, IMAGE) < 0.01 < relative_error(recon(*common)[0], IMAGE)
+    assert "not smoothed" in summary["field map"]
+
+
 def test_a_field_map_takes_its_times_from_a_header_a_flag_or_a_file():
     field, path, times = 150 * np.abs(MAPS[0]), spokes(40), 1e-4 * np.arange(48)
     turned = [

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.ndimage
 from direct_sums import centred_fft, random_complex, random_trajectory, relative_error, sense_matrix
 
 import lanewise as lw
@@ -138,6 +139,20 @@ def test_the_default_lambda_grows_with_the_noise(reconstruct, reg):
     quiet, loud = (reconstruct(s.kspace, s.traj, maps=s.maps, reg=reg, iterations=1) for s in scans)
     assert loud.lam > 2 * quiet.lam
     assert loud.noise_level == pytest.approx(0.2, rel=0.15)
+
+
+@pytest.mark.parametrize(("step", "centre", "noise"), [(3, 0, 0.01), (4, 0, 0.003), (3, 8, 0.002)])
+def test_the_default_lambda_unfolds_an_accelerated_scan_as_well_as_any(reconstruct, step, centre, noise):
+    scan = lw.mri.simulate((64, 64), "cartesian")
+    line = np.arange(64) - 32
+    full = centred_fft(scan.maps * scan.image) + noise * random_complex(scan.maps.shape)
+    kspace = full * ((line % step == 0) | (np.abs(line) < centre))
+    maps = scan.maps * scipy.ndimage.binary_fill_holes(np.abs(scan.image) > 0)
+    default, *tuned = (
+        relative_error(reconstruct(kspace, maps=maps, lam=lam).image, scan.image)
+        for lam in (None, 1e-4, 1e-3, 1e-2)
+    )
+    assert default < 1.1 * min(tuned)
 
 
 def test_noise_does_not_dim_a_fully_sampled_image(reconstruct):
