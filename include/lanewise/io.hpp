@@ -199,22 +199,38 @@ class Frames {
 
   Frames() = default;
   Frames(Index count, Reader reader);
+  /// Frames that are in memory already. A vector of them converts.
+  Frames(std::vector<Frame> frames);
+  Frames(std::initializer_list<Frame> frames) : Frames(std::vector<Frame>(frames)) {}
 
   [[nodiscard]] Index size() const { return count_; }
-  /// Its memory is freed with it.
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  /// Its memory is freed with it, unless it is held.
   [[nodiscard]] Frame read(Index index, const Execution& execution = {}) const;
 
-  /// These hold each frame that they read for as long as the frames last.
-  [[nodiscard]] const Frame& operator[](Index index) const;
-  [[nodiscard]] const Frame& front() const { return (*this)[0]; }
-  [[nodiscard]] const Frame* begin() const;
-  [[nodiscard]] const Frame* end() const { return begin() + count_; }
+  /// These hold each frame that they read, with any change to it, for as long as the frames last.
+  [[nodiscard]] const Frame& at(Index index) const { return hold(index); }
+  [[nodiscard]] Frame& at(Index index) { return hold(index); }
+  [[nodiscard]] const Frame& operator[](Index index) const { return hold(index); }
+  [[nodiscard]] Frame& operator[](Index index) { return hold(index); }
+  [[nodiscard]] const Frame& front() const { return hold(0); }
+  [[nodiscard]] Frame& front() { return hold(0); }
+  [[nodiscard]] const Frame& back() const { return hold(count_ - 1); }
+  [[nodiscard]] Frame& back() { return hold(count_ - 1); }
+  [[nodiscard]] const Frame* begin() const { return hold_all(); }
+  [[nodiscard]] Frame* begin() { return hold_all(); }
+  [[nodiscard]] const Frame* end() const { return hold_all() + count_; }
+  [[nodiscard]] Frame* end() { return hold_all() + count_; }
+  void push_back(Frame frame);
 
  private:
-  struct Held;
+  [[nodiscard]] Frame& hold(Index index) const;
+  [[nodiscard]] Frame* hold_all() const;
+
   Index count_ = 0;
   Reader reader_;
-  std::shared_ptr<Held> held_;
+  /// Those not yet read have no k-space.
+  mutable std::vector<Frame> held_;
 };
 
 struct Dataset {
@@ -232,6 +248,8 @@ struct Dataset {
   std::vector<std::string> notes;
   /// How long `read_dataset` took.
   double seconds = 0;
+  /// May own what frames that are made by hand point to.
+  std::vector<std::shared_ptr<const void>> memory{};
 };
 
 Dataset read_dataset(const ScanFiles& files, const Execution& execution = {});

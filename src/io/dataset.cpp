@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <mutex>
 
 #include "core/require.hpp"
 #include "io/frames.hpp"
@@ -133,10 +132,6 @@ void add_timing_and_noise(const ScanFiles& files, Index coils, Dataset& dataset)
   });
 }
 
-void check_index(Index index, Index count) {
-  require(index >= 0 && index < count, "there is no frame {}; expected 0 to {}", index, count - 1);
-}
-
 /// The first frame. If it is the only one, the dataset holds it from now on.
 Frame keep_if_single(Dataset& dataset, const Execution& execution) {
   Frame first = dataset.frames.read(0, execution);
@@ -166,35 +161,6 @@ void add_other_files(const ScanFiles& files, bool has_header, const Execution& e
 }
 
 }  // namespace
-
-struct Frames::Held {
-  std::mutex mutex;
-  /// Those not yet read have no k-space.
-  std::vector<Frame> frames;
-};
-
-Frames::Frames(Index count, Reader reader)
-    : count_(count), reader_(std::move(reader)), held_(std::make_shared<Held>()) {}
-
-Frame Frames::read(Index index, const Execution& execution) const {
-  check_index(index, count_);
-  return reader_(index, execution);
-}
-
-const Frame& Frames::operator[](Index index) const {
-  check_index(index, count_);
-  const std::scoped_lock lock(held_->mutex);
-  held_->frames.resize(count_);
-  Frame& frame = held_->frames[index];
-  if (frame.scan.kspace.data == nullptr) frame = read(index);
-  return frame;
-}
-
-const Frame* Frames::begin() const {
-  const Frame* first = nullptr;
-  for (Index index = count_ - 1; index >= 0; --index) first = &(*this)[index];
-  return first;
-}
 
 int rank_of(const mri::Scan& scan) {
   if (!scan.trajectory) return scan.kspace.rank() - 1;

@@ -5,6 +5,7 @@
 
 #include "core/memory.hpp"
 #include "io/arranged.hpp"
+#include "io/frame_phases.hpp"
 #include "lanewise/partial_fourier.hpp"
 #include "mri/problem.hpp"
 
@@ -47,9 +48,9 @@ void JobSolver::run(const Jobs::Source& source, Index count, const Sink& sink,
   std::optional<Index> first = source();
   if (!first) return;
   jobs_.run([&] { return std::exchange(first, {}); }, 1, execution, work);
-  const int workers = count_workers(count, execution);
-  if (options_.max_memory) *options_.max_memory /= workers;
-  jobs_.run(next, workers, execution, work);
+  workers_ = count_workers(count, execution);
+  if (options_.max_memory) *options_.max_memory /= workers_;
+  jobs_.run(next, workers_, execution, work);
 }
 
 /// Small frames keep a CPU's cores busier side by side than one after another.
@@ -76,6 +77,46 @@ Shape JobSolver::shape_of_first_job(const Execution& execution) const {
   return mri::Problem(Context(execution, Device::cpu()), frame.scan, options_for(0, frame).maps).shape;
 }
 
+void JobSolver::remember(Index job, SharedMaps maps) {
+  const std::scoped_lock lock(mutex_);
+  first_maps_.erase(job);
+  if (std::ssize(first_maps_) >= workers_) first_maps_.erase(first_maps_.begin());
+  first_maps_.emplace(job, std::move(maps));
+}
+
+JobSolver::SharedMaps JobSolver::maps_of(Index job, const Execution& execution) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = first_maps_.find(job); found != first_maps_.end()) return found->second;
+  }
+  Frame frame = jobs_.read(job, execution);
+  if (frame.scan.shape.empty()) frame.scan.shape = shape_;
+  const mri::ReconstructionOptions quick{.lambda = 0,
+                                         .iterations = 1,
+                                         .precondition = false,
+                                         .espirit = options_.espirit,
+                                         .virtual_coils = options_.virtual_coils,
+                                         .correct_delays = options_.correct_delays,
+                                         .max_memory = options_.max_memory};
+  SharedMaps maps;
+  if (!is_blank(frame.scan.kspace))
+    maps = std::make_shared<Array<Complex64>>(mri::reconstruct(frame.scan, quick, execution).maps);
+  remember(job, maps);
+  return maps;
+}
+
+void JobSolver::match_first_of_slice(Index job, mri::Reconstruction& solved, const Execution& execution) {
+  const Index first = jobs_.first_of_slice(job);
+  if (job == first) {
+    const auto maps = std::make_shared<Array<Complex64>>(std::move(solved.maps));
+    solved.maps = {std::shared_ptr<void>(maps, maps->data()), maps->shape(), maps->device()};
+    remember(job, maps);
+  } else if (const SharedMaps maps = maps_of(first, execution);
+             maps && maps->shape() == solved.maps.shape()) {
+    match_phase(maps->data(), solved.maps, {&solved.image, &solved.components}, execution);
+  }
+}
+
 SolvedJob JobSolver::solve(Index job, const Execution& execution) {
   Clock::time_point start = Clock::now();
   Frame frame = jobs_.read(job, execution);
@@ -89,6 +130,11 @@ SolvedJob JobSolver::solve(Index job, const Execution& execution) {
   const bool blank =
       jobs_.size() > 1 && options.method == mri::Method::cg && !options.maps && is_blank(frame.scan.kspace);
   if (blank) options = {.method = mri::Method::gridding, .max_memory = options.max_memory};
+  const bool wants_maps = options.return_maps;
+  const bool matches_phase = options.method == mri::Method::cg && !options.maps &&
+                             options.espirit.sets == 1 && !frame.scan.kspace.device.is_cuda() &&
+                             jobs_.first_of_slice(jobs_.size() - 1) != jobs_.size() - 1;
+  options.return_maps |= matches_phase;
   mri::Reconstruction solved = mri::reconstruct(frame.scan, options, execution);
   solved.timings.push_back({.stage = "reading", .seconds = reading});
 
@@ -112,6 +158,8 @@ SolvedJob JobSolver::solve(Index job, const Execution& execution) {
     job_bytes_ = Index{sizeof(Complex64)} *
                  ((4 * frame.scan.kspace.size()) + ((32 + 8 * solved.coils) * solved.image.size()));
   }
+  if (matches_phase) match_first_of_slice(job, solved, execution);
+  if (!wants_maps) solved.maps = {};
   return {.job = job,
           .result = std::move(solved),
           .steps = steps,

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "io/jobs.hpp"
 
 namespace lanewise::io {
@@ -38,6 +41,11 @@ class JobSolver {
   [[nodiscard]] Shape shape_of_first_job(const Execution& execution) const;
   [[nodiscard]] int count_workers(Index jobs, const Execution& execution) const;
   SolvedJob solve(Index job, const Execution& execution);
+  using SharedMaps = std::shared_ptr<const Array<Complex64>>;
+  /// Those that solving the job gives, or null if it is blank.
+  SharedMaps maps_of(Index job, const Execution& execution);
+  void remember(Index job, SharedMaps maps);
+  void match_first_of_slice(Index job, mri::Reconstruction& solved, const Execution& execution);
 
   const Dataset* dataset_;
   Jobs jobs_;
@@ -47,6 +55,10 @@ class JobSolver {
   Shape shape_;
   Index job_bytes_ = 0;
   Device device_;
+  int workers_ = 1;
+  std::mutex mutex_;
+  /// Of the first jobs of the latest slices.
+  std::map<Index, SharedMaps> first_maps_;
 };
 
 }  // namespace lanewise::io

@@ -51,6 +51,17 @@ Jobs::Jobs(const Dataset& dataset, const mri::ReconstructionOptions& options) : 
   dimensions_.erase(dimensions_.begin() + axis);
 }
 
+Index Jobs::first_of_slice(Index job) const {
+  constexpr std::array same_place{dimension::contrast, dimension::set, dimension::repetition,
+                                  dimension::phase};
+  Index stride = 1;
+  for (Index axis = std::ssize(stack_) - 1; axis >= 0; stride *= stack_[axis--]) {
+    if (axis < std::ssize(dimensions_) && std::ranges::count(same_place, dimensions_[axis]) > 0)
+      job -= job / stride % stack_[axis] * stride;
+  }
+  return job;
+}
+
 Frame Jobs::read(Index job, const Execution& execution) const {
   Frame joined = dataset_->frames.read(frame_index(job, 0), execution);
   if (length_ == 1) return joined;

@@ -24,6 +24,9 @@ class Jobs {
     return ((job / stride_ * length_ + time) * stride_) + (job % stride_);
   }
 
+  /// The first of the jobs that differ from this one only in contrast, set, repetition or phase.
+  [[nodiscard]] Index first_of_slice(Index job) const;
+
   /// One scan of all the job's frames.
   [[nodiscard]] Frame read(Index job, const Execution& execution) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/cfl.hpp"
+#include "io/frame_phases.hpp"
 #include "io/stacking.hpp"
 #include "lanewise/version.hpp"
 
@@ -200,6 +201,10 @@ Array<Complex64> estimate_maps(const Dataset& dataset, const mri::EspiritOptions
     if (frame.scan.shape.empty()) frame.scan.shape = shape;
     Array<Complex64> maps = mri::estimate_maps(frame.scan, options, own);
     shape.assign(maps.shape().begin() + (options.sets > 1 ? 2 : 1), maps.shape().end());
+    if (const Index first = jobs.first_of_slice(job); first != job && options.sets == 1 &&
+                                                      !maps.device().is_cuda() &&
+                                                      maps.size() * jobs.size() == stacked.size())
+      match_phase(stacked.data() + (first * maps.size()), maps, {}, own);
     stack_up(std::move(maps), {}, job, dataset.stack, stacked);
   });
   return stacked;

@@ -198,6 +198,22 @@ def test_frames_side_by_side_give_the_same_images_and_the_same_refusal():
     )
 
 
+@pytest.mark.parametrize(("coils", "threads"), [(8, 1), (20, 1), (20, 4)])
+def test_the_phase_between_the_echoes_of_a_slice_is_true(coils, threads):
+    slope = np.linspace(-1, 1, 32)
+    rate = (0.5j + 0.8j * slope[:, None]) - 0.4 * (1 + 0.8 * slope)
+    echoes = phantom(32, 32) * np.exp(np.arange(3)[:, None, None] * rate)
+    maps = coil_maps(coils, 32, 32)
+    kspace = centred_fft(np.stack([maps, np.roll(maps, 3, 0)])[:, None] * echoes[:, None])
+    kspace += 0.002 * noise(*kspace.shape)
+    write_cfl("k", kspace.transpose(3, 4, 2, 1, 0).reshape(32, 32, 1, coils, 1, 3, *[1] * 7, 2))
+    run("maps", "k.cfl", "-o", "alone.cfl")
+    image, _ = recon("k.cfl", "--threads", threads, "--save-maps", "saved.cfl")
+    assert relative_error(recon("k.cfl", "--maps", "saved.cfl")[0], image) < 0.01
+    for found in (image, recon("k.cfl", "--maps", "alone.cfl")[0]):
+        assert relative_error(found * found[:, :1].conj(), np.stack(2 * [echoes * echoes[0].conj()])) < 0.03
+
+
 def test_an_empty_slice_gives_an_empty_image():
     np.save("k.npy", np.stack([0 * KSPACE, KSPACE, 0 * KSPACE]))
     images, summary = recon("k.npy", "--frames", 3, "--save-maps", "m.npy")

@@ -72,6 +72,28 @@ TEST_F(Files, BartsLayoutReachesTheSolverWithoutACopy) {
   EXPECT_TRUE(trajectory.is_contiguous());
 }
 
+TEST_F(Files, FramesCanBeChangedAndADatasetMadeByHand) {
+  const Array<Complex64> kspace = counting({1, 4, 6});
+  io::write({{folder / "k.npy", kspace.view()}});
+  const io::Dataset read = io::read_dataset({.kspace = folder / "k.npy"});
+  const std::vector<Complex64> twos(24, 2);
+  io::Dataset changed = read;
+  for (io::Frame& frame : changed.frames) frame.maps = View<const Complex64>(twos.data(), {1, 4, 6});
+  EXPECT_FALSE(read.frames.at(0).maps);
+
+  io::Dataset made;
+  EXPECT_TRUE(made.frames.empty());
+  made.frames = {{.scan = {.kspace = kspace.view()}}};
+  made.frames.push_back(changed.frames.back());
+  made.stack = {2};
+  const Array<Complex64> images = io::reconstruct(made, {.lambda = 0}).image;
+  ASSERT_THAT(images.shape(), ElementsAre(2, 4, 6));
+  constexpr int centre = 15;
+  EXPECT_NEAR(std::abs(images.data()[centre] / images.data()[24 + centre]), 2, 1e-4);
+  EXPECT_NEAR(std::abs(images.data()[centre] / io::reconstruct(changed, {.lambda = 0}).image.data()[centre]),
+              2, 1e-4);
+}
+
 TEST_F(Files, ACancelledWriteLeavesNothing) {
   const Array<Complex64> array = counting({4, 4});
   const Execution cancel_at_the_end{.progress = [](const Progress& progress) {
