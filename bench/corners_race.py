@@ -168,6 +168,7 @@ class Race:
         results = [None]
 
         def run() -> None:
+            results[0] = None  # its memory is then free for the next
             results[0] = work()
             if self.cupy:
                 self.cupy.cuda.Device().synchronize()
