@@ -155,8 +155,8 @@ void execute(const Context& context, const wavefront::WordGrid& job) {
   // Groups take turns at a run of ys, whose rows of the result then stay in the cache.
   constexpr Index run = 512;
   const Index ys = std::ssize(job.ys.members);
-  const Index groups = ceil_div<Index>(std::ssize(job.xs.members), WordGroup::lanes);
-  const auto steps =
+  const auto groups = ceil_div<Index>(std::ssize(job.xs.members), WordGroup::lanes);
+  const double steps =
       static_cast<double>(groups) * 8 * (wavefront::total_length(job.ys.members) + WordGroup::lanes);
   wavefront::Workers(context).share_out(
       groups * ceil_div(ys, run), steps, [&](Index first, Index end, int /*thread*/) {
