@@ -33,19 +33,6 @@ void clear(Point<T>* first, Point<T>* end) {
   for (; first < end; ++first) *first = {T{0}, T{0}};
 }
 
-/// One block of `count` points for each thread.
-template <class T>
-class ThreadScratch {
- public:
-  ThreadScratch(const Context& context, Index count)
-      : count_(count), points_(context, count * context.threads()) {}
-  [[nodiscard]] Point<T>* mine() const { return points_.data() + (omp_get_thread_num() * count_); }
-
- private:
-  Index count_;
-  Buffer<Point<T>> points_;
-};
-
 /// Runs passes [first, end) in the order that the sign needs, over `length` points.
 template <class T, fft::Sign sign>
 void run_passes(const fft::Passes<T>& passes, int first, int end, Point<T>* column, int length);

@@ -16,12 +16,24 @@ inline int threads_for(const Context& context, Index steps) {
   return static_cast<int>(std::clamp<Index>(steps / steps_per_thread, 1, context.threads()));
 }
 
+template <class Body>
+[[gnu::noinline]] void run_outlined(const Body& body) {
+  body();
+}
+
 /// Runs `body` on every thread, or on this one if `steps` are few. libgomp ends the threads that a smaller
 /// team leaves out and starts them again later, so every team has the context's size.
 template <class Body>
 void in_parallel(const Context& context, Index steps, const Body& body) {
-#pragma omp parallel num_threads(context.threads()) if (threads_for(context, steps) > 1)
-  body();
+  const bool alone = threads_for(context, steps) == 1;
+  // Even a team of one takes as long to start as a small job. It is needed only inside another team, among
+  // which the body's loops would otherwise be shared.
+  if (alone && omp_get_level() == 0) {
+    run_outlined(body);
+    return;
+  }
+#pragma omp parallel num_threads(context.threads()) if (!alone)
+  run_outlined(body);
 }
 
 /// Shares out pieces of rows, so that one long row and many short ones both spread over the threads.

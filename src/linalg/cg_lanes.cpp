@@ -151,7 +151,7 @@ void execute(const Context& context, const linalg::CgTurn<T>& job) {
           publish(job);
         });
   }
-  for_each_lane_promptly<T>(context, job.size, [=] LANEWISE_HD(Index /*row*/, Index i, int active) {
+  for_each_lane<T>(context, 1, job.size, [=] LANEWISE_HD(Index /*row*/, Index i, int active) {
     const auto beta = static_cast<T>(job.state->beta);
     const bool keeps_direction = job.state->stop == CgStop::indefinite;
     const Lane<T> z = load_weighted(job.z, job.weights, i, active);

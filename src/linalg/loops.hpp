@@ -1,10 +1,7 @@
 // More loops in the manner of lanes/launch.hpp.
 //
 //   for_each_task(context, count, steps, body(i))      for items that are much work; `steps` is that of all
-//   reduce_promptly, for_each_lane_promptly            as `reduce_lanes`, and `for_each_lane` over one row
-//
-// The prompt ones are for short vectors, where a GPU should use every thread that it can, and where even a
-// team of one takes a CPU as long to start as the work does.
+//   reduce_promptly                                    as `reduce_lanes`, with every thread that a GPU has
 #pragma once
 
 #include "lanes/launch.hpp"
@@ -56,30 +53,10 @@ void for_each_task(const Context& context, Index count, Index steps, const Body&
 template <class T, class Total, class Body, class Finish>
 void reduce_promptly(const Context& context, Index count, ReductionScratch* scratch, const Body& body,
                      const Finish& finish) {
-  if (count > steps_per_thread) {
-    reduce_lanes<T, Total>(context, count, scratch, body, finish);
-    return;
-  }
-  const Body local = body;
-  typename Total::Partial partial{};
-  step_lanes<T>(0, count, [&](Index i, int active) { local(partial, i, active); });
-  Total total{};
-  total += partial;
-  finish(total);
+  reduce_lanes<T, Total>(context, count, scratch, body, finish);
 }
 
 #endif
-
-template <class T, class Body>
-void for_each_lane_promptly(const Context& context, Index count, const Body& body) {
-#ifndef __CUDACC__
-  if (count <= steps_per_thread) {
-    step_lanes<T>(0, count, [body](Index i, int active) { body(0, i, active); });
-    return;
-  }
-#endif
-  for_each_lane<T>(context, 1, count, body);
-}
 
 }  // namespace lanewise::LANEWISE_TARGET
 

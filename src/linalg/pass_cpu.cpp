@@ -43,13 +43,9 @@ PassSums<E> run_tiles(const Pass<E>& pass, Index first, Index end, Index tile_ro
   return total;
 }
 
-/// Calls `body(thread, threads)` on each thread. Even a team of one takes as long to start as a small pass.
+/// Calls `body(thread, threads)` on each thread.
 void share_out(const Context& context, Index steps, const std::function<void(Index, Index)>& body) {
-  if (threads_for(context, steps) == 1) {
-    body(0, 1);
-  } else {
-    in_parallel(context, steps, [&] { body(omp_get_thread_num(), omp_get_num_threads()); });
-  }
+  in_parallel(context, steps, [&] { body(omp_get_thread_num(), omp_get_num_threads()); });
 }
 
 template <class E>

@@ -191,5 +191,17 @@ TEST(ReconstructOnCpu, GivesTheSameBitsOnAnyNumberOfThreads) {
   }
 }
 
+TEST(ReconstructOnCpu, MayBeCalledFromTheCallersOwnOpenMpThreads) {
+  const RandomScan data({20, 16}, 3, 500);
+  const auto on = [&](int threads) {
+    return exact(mri::reconstruct(data.scan(), {.maps = data.maps, .iterations = 3},
+                                  {.device = Device::cpu(), .threads = threads})
+                     .image);
+  };
+  const auto expected = on(1);
+#pragma omp parallel for num_threads(3) schedule(dynamic)
+  for (int call = 0; call < 4; ++call) EXPECT_TRUE(on(1 + (call % 2)) == expected);
+}
+
 }  // namespace
 }  // namespace lanewise::test
