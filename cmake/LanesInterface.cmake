@@ -11,7 +11,8 @@ target_include_directories(lanewise_lanes INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:${LANEWISE_KERNEL_HEADERS}>)
 target_include_directories(lanewise_lanes SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
 target_compile_definitions(lanewise_lanes INTERFACE
-  HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}>)
+  HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}>
+  ${LANEWISE_TARGET_DEFINITIONS})
 
 # On x86-64 these add to the user's -march, where another -march would replace it.
 if(neon IN_LIST LANEWISE_CPU_TARGETS)

@@ -23,6 +23,15 @@ if(LANEWISE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
 endif()
 
+set(LANEWISE_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+if(LANEWISE_SANITIZE)
+  # Calls in place of inline checks, and no check that ASan repeats, make it several times quicker to compile.
+  add_compile_options(${LANEWISE_SANITIZERS} -fno-sanitize=null,object-size,pointer-overflow,vptr
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(${LANEWISE_SANITIZERS})
+endif()
+
 set(LANEWISE_WITH_CUDA OFF)
 if(LANEWISE_CUDA)
   include(CheckLanguage)

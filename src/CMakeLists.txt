@@ -3,7 +3,7 @@ add_library(lanewise_internal INTERFACE)
 target_include_directories(lanewise_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lanewise_internal INTERFACE fmt::fmt Eigen3::Eigen OpenMP::OpenMP_CXX)
 target_compile_definitions(lanewise_internal INTERFACE
-  LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}> EIGEN_DONT_PARALLELIZE)
+  LANEWISE_WITH_CUDA=$<BOOL:${LANEWISE_WITH_CUDA}> EIGEN_DONT_PARALLELIZE ${LANEWISE_TARGET_DEFINITIONS})
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp */*.cu io/orbits/*.cpp)
 if(LANEWISE_WITH_CUDA)

@@ -59,6 +59,9 @@ std::vector<InstructionSet> instruction_sets() {
   if (sse4) sets.push_back(InstructionSet::sse4);
   if (avx2) sets.push_back(InstructionSet::avx2);
   if (avx512) sets.push_back(InstructionSet::avx512);
+#ifdef LANEWISE_ONLY_TARGET
+  std::erase_if(sets, [](InstructionSet set) { return set != InstructionSet::LANEWISE_ONLY_TARGET; });
+#endif
   return sets;
 #endif
 }
@@ -66,7 +69,8 @@ std::vector<InstructionSet> instruction_sets() {
 InstructionSet default_instruction_set() {
   static const InstructionSet chosen = [] {
     const auto sets = instruction_sets();
-    require<DeviceError>(!sets.empty(), "this CPU lacks SSE4.2, the least that Lanewise needs");
+    require<DeviceError>(!sets.empty(),
+                         "this CPU runs none of the instruction sets of this build; the least is SSE4.2");
     const char* name = std::getenv("LANEWISE_ISA");
     if (name == nullptr || *name == '\0') return sets.back();
     std::string known;

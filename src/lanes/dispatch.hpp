@@ -27,8 +27,8 @@ void run_on(const Context& context, const Kernel& kernel);
 /// Runs a kernel that exists for the CPU alone.
 template <class Kernel>
 void run_on_cpu(const Context& context, const Kernel& kernel) {
-#ifdef __aarch64__
-  run_on<Target::neon>(context, kernel);
+#ifdef LANEWISE_ONLY_TARGET
+  run_on<Target::LANEWISE_ONLY_TARGET>(context, kernel);
 #else
   if (context.target() == Target::avx512) {
     run_on<Target::avx512>(context, kernel);

@@ -2,13 +2,12 @@
 add_custom_target(fuzzers)
 
 function(lanewise_add_fuzzer name)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp ${ARGN})
   target_link_libraries(fuzz_${name} PRIVATE lanewise_internal)
   target_compile_definitions(fuzz_${name} PRIVATE _GLIBCXX_ASSERTIONS)
-  target_compile_options(fuzz_${name} PRIVATE ${sanitizers} -O0 -g1)
-  target_link_options(fuzz_${name} PRIVATE ${sanitizers})
+  target_compile_options(fuzz_${name} PRIVATE ${LANEWISE_SANITIZERS} -O0 -g1)
+  target_link_options(fuzz_${name} PRIVATE ${LANEWISE_SANITIZERS})
   set_target_properties(fuzz_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
   add_dependencies(fuzzers fuzz_${name})
