@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <system_error>
 
 #include "command.hpp"
 #include "lanewise/version.hpp"
@@ -68,6 +70,11 @@ std::vector<std::string> arguments_of(int argc, char** argv) {
   return {words.rbegin(), words.rend()};
 }
 
+/// At exit, a full disk would go unnoticed.
+void flush_results() {
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot print");
+}
+
 }  // namespace
 }  // namespace lanewise::cli
 
@@ -96,6 +103,7 @@ int main(int argc, char** argv) {
       refuse_unshared(command.name);
       running = true;
       const int status = command.run();
+      flush_results();
       ranks().finish();
       return status;
     }
@@ -104,6 +112,7 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     // CLI11 throws to answer --help and --version too.
     if (const auto* request = dynamic_cast<const CLI::Success*>(&error)) {
+      flush_results();
       ranks().finish();
       return ranks().leads() ? app->exit(*request) : exit_success;
     }

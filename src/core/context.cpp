@@ -1,8 +1,5 @@
 #include "core/context.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -28,9 +25,6 @@ std::uint64_t next_id() {
 int resolve_threads(const Execution& execution) {
   require(execution.threads >= 0 && execution.threads <= max_threads,
           "threads is {}; expected 1 to {}, or 0 for the default", execution.threads, max_threads);
-  // A forked child would wait for ever on OpenMP workers that it does not have.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   return execution.threads > 0 ? execution.threads : default_threads();
 }
 

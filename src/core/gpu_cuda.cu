@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/cuda_check.cuh"
+#include "core/fork.hpp"
 #include "core/gpu.hpp"
 
 namespace lanewise::gpu {
@@ -14,8 +15,17 @@ struct Census {
   cudaError_t status = cudaSuccess;
 };
 
+/// CUDA cannot be used, or even safely asked, in a child of the process that started it.
+std::atomic<std::uint32_t> starter = 0;
+
+bool is_inherited() {
+  const std::uint32_t generation = starter.load(std::memory_order_relaxed);
+  return generation != 0 && generation != process_generation();
+}
+
 const Census& census() {
   static const Census result = [] {
+    starter = process_generation();
     Census found;
     found.status = cudaGetDeviceCount(&found.devices);
     if (found.status != cudaSuccess) found.devices = 0;
@@ -66,10 +76,11 @@ cudaStream_t as_stream(void* stream) {
 }  // namespace
 
 int device_count() {
-  return census().devices;
+  return is_inherited() ? 0 : census().devices;
 }
 
 std::string absence_reason() {
+  if (is_inherited()) return "CUDA does not survive fork; start this process by spawning it";
   if (census().status == cudaErrorInsufficientDriver)
     return "no NVIDIA driver new enough for this build is loaded";
   return census().status == cudaSuccess ? "no GPU was found" : cudaGetErrorString(census().status);
@@ -84,6 +95,7 @@ DeviceInfo describe(int device) {
 }
 
 bool started() {
+  if (is_inherited()) return false;
   const std::scoped_lock lock(pools().mutex);
   return !pools().by_device.empty();
 }
@@ -138,7 +150,7 @@ void free_after(void* memory, void* stream) noexcept {
 
 void free_when_idle(void* memory, int device) noexcept {
   int previous = 0;
-  if (cudaGetDevice(&previous) != cudaSuccess) return;  // the process is exiting
+  if (is_inherited() || cudaGetDevice(&previous) != cudaSuccess) return;  // or the process is exiting
   cudaSetDevice(device);
   cudaDeviceSynchronize();
   cudaFreeAsync(memory, nullptr);
@@ -146,6 +158,7 @@ void free_when_idle(void* memory, int device) noexcept {
 }
 
 void release_cache() {
+  if (is_inherited()) return;
   const std::scoped_lock lock(pools().mutex);
   for (const auto& [device, pool] : pools().by_device) {
     const int previous = select(device);

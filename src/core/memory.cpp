@@ -1,5 +1,7 @@
 #include "core/memory.hpp"
 
+#include <omp.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -29,6 +31,18 @@ class Ledger {
     // Never destroyed, since arrays may outlive static destructors.
     static Ledger* const ledger = std::make_unique<Ledger>().release();
     return *ledger;
+  }
+
+  /// No thread is then in the middle of a change when the process forks.
+  static int hold_across_fork() noexcept {
+    const auto hold = [] {
+      // A child would wait for ever on OpenMP workers that it does not have. They free memory as they end, so
+      // this comes first.
+      omp_pause_resource_all(omp_pause_soft);
+      instance().mutex_.lock();
+    };
+    const auto release = [] { instance().mutex_.unlock(); };
+    return pthread_atfork(hold, release, release);
   }
 
   void record(Device device, Index change) {
@@ -92,6 +106,8 @@ class Ledger {
   Index spare_bytes_ = 0;
 };
 
+[[maybe_unused]] const int registered = Ledger::hold_across_fork();
+
 /// Aligned to a huge page, so that the kernel can back all of it with them.
 void* map_pages(Index bytes) {
   void* mapped = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -120,8 +136,10 @@ Index mapped_bytes(Index bytes) {
 
 void* allocate_host(Index bytes) {
   if (!is_mapped(bytes)) return std::aligned_alloc(lane_alignment, round_up(bytes, lane_alignment));
-  void* spare = Ledger::instance().reuse(mapped_bytes(bytes));
-  return spare != nullptr ? spare : map_pages(mapped_bytes(bytes));
+  if (void* spare = Ledger::instance().reuse(mapped_bytes(bytes))) return spare;
+  if (void* fresh = map_pages(mapped_bytes(bytes))) return fresh;
+  Ledger::instance().shrink_to(0);
+  return map_pages(mapped_bytes(bytes));
 }
 
 struct Release {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "core/fork.hpp"
 #include "fft/short_rows.hpp"
 #include "fft/split_plan.hpp"
 
@@ -43,7 +44,7 @@ class AxisTransform {
 
    private:
     mutable std::atomic<bool> ready_{false};
-    mutable std::mutex mutex_;
+    mutable CacheMutex mutex_;
     mutable std::unique_ptr<Plan> plan_;
   };
 

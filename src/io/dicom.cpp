@@ -161,8 +161,7 @@ class Series {
   [[nodiscard]] Index size() const { return image_->values.size() / plane_; }
 
   [[nodiscard]] std::string encode(Index number) const {
-    static auto* const to_bytes =
-        module_function<decltype(lanewise_encode_dicom)>("dicom", "lanewise_encode_dicom");
+    auto* const to_bytes = module_function<decltype(lanewise_encode_dicom)>("dicom", "lanewise_encode_dicom");
     const Index depth = lengths_[normal_];
     const Index slices = lengths_[dimension::slice];
     const Index layer = number % depth;
@@ -186,6 +185,7 @@ class Series {
       }
     }
     std::string bytes;
+    const auto lock = lock_libraries();
     to_bytes(attributes, pixels, bytes);
     return bytes;
   }

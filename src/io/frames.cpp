@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "core/fork.hpp"
 #include "core/require.hpp"
 #include "lanewise/io.hpp"
 
@@ -7,8 +8,8 @@ namespace lanewise::io {
 namespace {
 
 /// Guards the held frames of every dataset, and is never locked while one is read.
-std::mutex& held_mutex() {
-  static std::mutex mutex;
+CacheMutex& held_mutex() {
+  static CacheMutex mutex;
   return mutex;
 }
 

@@ -1,4 +1,4 @@
-#include "io/hdf5_lock.hpp"
+#include "io/library_locks.hpp"
 #include "io/module.hpp"
 #include "io/raw.hpp"
 
@@ -17,8 +17,7 @@ void take_lock_in(std::function<void(Arguments...)>& function) {
 
 Contents read_hdf5(const ScanFiles& files) {
   const InputFile readable(files.kspace);
-  static auto* const read =
-      module_function<decltype(lanewise_read_ismrmrd)>("ismrmrd", "lanewise_read_ismrmrd");
+  auto* const read = module_function<decltype(lanewise_read_ismrmrd)>("ismrmrd", "lanewise_read_ismrmrd");
   const auto lock = lock_hdf5();
   Contents contents;
   contents.path = files.kspace;

@@ -2,13 +2,16 @@
 
 #include "core/require.hpp"
 #include "core/shared_library.hpp"
+#include "io/library_locks.hpp"
 
 namespace lanewise::io {
 
 /// An entry point of liblanewise_`module`.so, which is loaded now: its libraries take longer to load than a
-/// small reconstruction takes to run.
+/// small reconstruction takes to run. Do not keep it in a static: a child forked while that is being set
+/// would wait on it for ever.
 template <class Function>
 Function* module_function(std::string_view module, const char* name) {
+  const auto lock = lock_libraries();
   // The loader expands $ORIGIN to the folder of this library.
   const SharedLibrary<FileError> library({fmt::format("$ORIGIN/liblanewise_{}.so", module)},
                                          fmt::format("the {} module cannot be loaded", module));

@@ -6,6 +6,7 @@
 
 #include "core/require.hpp"
 #include "core/shared_library.hpp"
+#include "io/library_locks.hpp"
 
 namespace lanewise::io {
 namespace {
@@ -35,6 +36,7 @@ int append(void* file, const char* bytes, unsigned count) try {
 }  // namespace
 
 std::string rasterise(std::string_view svg, int width, int height) {
+  const auto lock = lock_libraries();
   // Cairo, Fontconfig and GObject come with it.
   static const SharedLibrary<FileError> library(
       {"librsvg-2.so.2"}, "a .png plot needs librsvg; install librsvg2-2, or write .svg");

@@ -2,6 +2,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/fork.hpp"
 #include "core/require.hpp"
 #include "io/frames.hpp"
 #include "io/raw.hpp"
@@ -222,7 +223,7 @@ class FrameReader {
   std::vector<const Records*> calibrations_;
   Loaded<Complex64> noise_;
   double noise_dwell_time_ = 0;
-  std::mutex mutex_;
+  CacheMutex mutex_;
   const Records* last_lines_ = nullptr;
   Loaded<Complex64> last_calibration_;
 };

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "io/file.hpp"
-#include "io/hdf5_lock.hpp"
+#include "io/library_locks.hpp"
 #include "io/module.hpp"
 #include "io/npy.hpp"
 #include "io/text.hpp"
@@ -22,7 +22,7 @@ void check_claim(const Path& path, const Path& file, double bytes) {
 }
 
 std::vector<ZipMember> npz_members(const Path& file) {
-  static auto* const list = module_function<decltype(lanewise_list_zip)>("zip", "lanewise_list_zip");
+  auto* const list = module_function<decltype(lanewise_list_zip)>("zip", "lanewise_list_zip");
   std::vector<ZipMember> members;
   list(file, members);
   std::erase_if(members, [](const ZipMember& member) { return !member.name.ends_with(member_extension); });
@@ -34,10 +34,10 @@ std::string name_of(const ZipMember& member) {
 }
 
 ArrayFile open_member(const Path& file, const ZipMember& member) {
-  static auto* const open = module_function<decltype(lanewise_open_zip)>("zip", "lanewise_open_zip");
+  auto* const open = module_function<decltype(lanewise_open_zip)>("zip", "lanewise_open_zip");
   const Path path = with_variable(file, printable(name_of(member)));
   check_claim(path, file, static_cast<double>(member.bytes));
-  const auto read_from = [file, member](Index offset) {
+  const auto read_from = [open, file, member](Index offset) {
     ReadBytes read;
     open(file, member, read);
     std::vector<char> skipped(std::min(offset, Index{1} << 16));
@@ -63,7 +63,7 @@ void check_whole_mat(const Path& path) {
 }
 
 ArrayFile open_mat_variable(const Path& file, const Variable& variable) {
-  static auto* const read = module_function<decltype(lanewise_read_mat)>("matlab", "lanewise_read_mat");
+  auto* const read = module_function<decltype(lanewise_read_mat)>("matlab", "lanewise_read_mat");
   const Path path = with_variable(file, printable(variable.name));
   double count = 1;  // MATLAB stores whole numbers in as little as a byte each
   for (const Index length : variable.shape) count *= static_cast<double>(length);
@@ -111,7 +111,7 @@ Variable choose(const VariablePath& path, Content content) {
 std::vector<Variable> list_variables(const Path& file) {
   std::vector<Variable> variables;
   if (input_format(file) == Format::mat) {
-    static auto* const list = module_function<decltype(lanewise_list_mat)>("matlab", "lanewise_list_mat");
+    auto* const list = module_function<decltype(lanewise_list_mat)>("matlab", "lanewise_list_mat");
     check_whole_mat(file);
     const auto lock = lock_hdf5();
     list(file, variables);

@@ -89,7 +89,8 @@ void write(const std::vector<Output>& outputs, const std::vector<Document>& docu
       execution.progress({.stage = "writing", .done = ++done, .total = std::ssize(outputs)});
   }
   for (PendingFile& file : pending) file.close();
-  for (PendingFile& file : pending) file.commit();
+  // A .hdr goes before its .cfl, whose renaming takes far longer, so that a kill hardly ever parts them.
+  for (auto file = pending.rbegin(); file != pending.rend(); ++file) file->commit();
   for (SeriesFolder& folder : folders) folder.commit();
 }
 

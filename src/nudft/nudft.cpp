@@ -4,6 +4,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "core/fork.hpp"
 #include "core/require.hpp"
 #include "core/workspace.hpp"
 #include "lanes/staging.hpp"
@@ -193,7 +194,7 @@ class Nudft::State {
   std::optional<nudft::FactoredSum> factored_;
   nudft::PointSet voxels_;
   SharedWorkspace workspace_;
-  mutable std::mutex mutex_;
+  mutable CacheMutex mutex_;
   mutable std::tuple<std::optional<fft::Convolution<float>>, std::optional<fft::Convolution<double>>>
       convolutions_;
 };

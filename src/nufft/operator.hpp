@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/fork.hpp"
 #include "core/workspace.hpp"
 #include "lanewise/convolve.hpp"
 #include "lanewise/nufft.hpp"
@@ -45,7 +46,7 @@ class Operator {
   Sampling<T> sampling_;
   Plan<T> plan_;
   SharedWorkspace workspace_;
-  mutable std::mutex mutex_;
+  mutable CacheMutex mutex_;
   mutable std::optional<fft::Convolution<T>> convolution_;
   mutable Buffer<Complex<T>> line_kernel_;
   mutable std::optional<Convolver<Value>> line_convolver_;

@@ -51,15 +51,17 @@ def test_a_replaced_file_keeps_its_links_and_permissions():
     assert Path("private.npy").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_write_leaves_nothing(number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_write_leaves_the_old_file(number):
+    Path("out.nii.gz").write_text("old")
     np.save("in.npy", np.random.default_rng(0).random((200, 200, 200), np.float32))
     with subprocess.Popen(
         [PROGRAM, "convert", "in.npy", "out.nii.gz"],
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # background jobs inherit SIG_IGN
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs inherit SIG_IGN
     ) as process:
         while process.poll() is None and not any(Path().glob(".lanewise-*")):
             pass
         process.send_signal(number)
     assert process.returncode == -number
-    assert [path.name for path in Path().iterdir()] == ["in.npy"]
+    assert Path("out.nii.gz").read_text() == "old"
+    assert len(list(Path().iterdir())) == (3 if number == signal.SIGKILL else 2)

@@ -8,12 +8,13 @@
 
 #include "core/require.hpp"
 #include "io/file.hpp"
-#include "io/hdf5_lock.hpp"
+#include "io/library_locks.hpp"
 #include "io/module.hpp"
 
 namespace lanewise::orbits::files {
 namespace {
 
+/// For holders of the lock.
 const io::hdf5::Functions& module() {
   static const auto entry =
       io::module_function<decltype(lanewise_hdf5_tables)>("tables", "lanewise_hdf5_tables");
@@ -78,8 +79,11 @@ TableWriter::TableWriter(Path path, const Attributes& attributes, const std::vec
     : TableWriter(std::move(path), true) {
   // A private file stays private when it is replaced.
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(descriptor_, old.st_mode & 0777U);
-  // HDF5 cannot close a file that it has failed to extend, so a limit on the size is met here first.
-  constexpr Index structure_bytes = 1 << 16;
+  // HDF5 crashes on closing a file that it has failed to write, so a full disk or a limit on the size is met
+  // here first. It frees this room again as it starts.
+  constexpr Index structure_bytes = 1 << 18;
+  errno = posix_fallocate(descriptor_, 0, structure_bytes);
+  check(errno == 0);
   Index bytes = structure_bytes;
   for (const Table& table : tables) bytes += table.rows * table.row_bytes();
   check(ftruncate(descriptor_, bytes) == 0);
