@@ -2,6 +2,7 @@
 #pragma once
 
 #include "orbits/megno.hpp"
+#include "orbits/passages.hpp"
 #include "orbits/schedule.hpp"
 #include "orbits/screen.hpp"
 
@@ -29,6 +30,7 @@ class Burst {
         longest_(pack_.tracked(&Track::step)),
         cell_(pack_.tracked(&Track::steps)),
         due_(pack_.tracked(&Track::due)),
+        next_look_(pack_.tracked(&Track::next_look)),
         start_(pack_.tracked(&Track::elapsed)),
         start_low_(pack_.tracked(&Track::elapsed_low)),
         pace_(pack_.tracked(&Track::pace)),
@@ -62,6 +64,10 @@ class Burst {
       const Flags alarm = screen_.alarm(plan, bodies_, h_ * plan.cell_reach(), live_);
       const Flags due = fma(h_, cell_share, start_) > due_;
       const Flags transit = finds_transits() ? look_at_sky() : Flags(false);
+
+      if (const Flags looks = live_ && cell_ >= next_look_; any(looks)) [[unlikely]] {
+        next_look_ = look_for_passages(plan, bodies_, h_, cell_, next_look_, looks);
+      }
 
       const bool over = taken == job_.burst;
       const Flags wanted = live_ && (failed || alarm || due || transit || Flags(over));
@@ -206,6 +212,7 @@ class Burst {
     track.steps = in_lane(cell_, lane);
     track.elapsed = in_lane(start_, lane);
     track.strain = in_lane(bodies_.strain, lane);
+    track.next_look = in_lane(next_look_, lane);
     if (adapts()) {
       track.elapsed_low = in_lane(start_low_, lane);
       track.pace = in_lane(pace_, lane);
@@ -226,6 +233,7 @@ class Burst {
   Number longest_;
   Number cell_;
   Number due_;
+  Number next_look_;
   /// Of the cell.
   Number start_;
   Number start_low_;

@@ -139,7 +139,7 @@ void conclude_record(const Problem& problem, Index system, const double* record,
                              4 * track.step < fastest_period(frame, track.direction, track.span);
   const bool trusted =
       resolved && sees_transits && result.energy_error[system] <= problem.options.energy_tolerance;
-  result.trusted[system] = trusted ? 1 : 0;
+  result.trusted[system] = trusted && !track.running() ? 1 : 0;
   if (status == Status::finished && problem.fits)
     result.chi_square[system] = chi_square_of(problem, track, record);
   result.status[system] = status == Status::finished && !trusted ? Status::unreliable : status;

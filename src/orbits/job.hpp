@@ -42,6 +42,8 @@ struct Track {
   double pace = 0;
   /// The largest G·m/r³ met, with the star's weighted.
   double strain = 0;
+  /// The next cell in which to look for a fast passage.
+  double next_look = 0;
   /// For MEGNO: what rescaling has taken from ln δ, ∫ ln δ dt, and ∫ Y dt.
   double log_offset = 0;
   double log_integral = 0;
@@ -163,6 +165,8 @@ struct Plan {
   /// 6/c², or 0.
   double relativity = 0;
   double star_weight = 0;
+  /// In steps. A pair's passage lasts its least distance over its speed.
+  double shortest_passage = 0;
   bool megno = false;
   bool transits = false;
   /// The orbital angle over which a transit may be extrapolated.

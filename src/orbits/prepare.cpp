@@ -127,13 +127,15 @@ void prepare_record(const Problem& problem, Index system, double* record) {
   const double start = problem.ensemble->time_of(system);
   const double span = problem.until_of(system) - start;
   std::fill_n(record, layout.size, 0.0);
-  Track& track = *new (record) Track{.planets = static_cast<double>(frame.planets()),
-                                     .star = frame.star(),
-                                     .start = start,
-                                     .direction = span < 0 ? -1.0 : 1.0,
-                                     .span = std::abs(span),
-                                     .step = step_of(problem, frame, system),
-                                     .stop = std::abs(span)};
+  Track& track =
+      *new (record) Track{.planets = static_cast<double>(frame.planets()),
+                          .star = frame.star(),
+                          .start = start,
+                          .direction = span < 0 ? -1.0 : 1.0,
+                          .span = std::abs(span),
+                          .step = step_of(problem, frame, system),
+                          .next_look = plan.shortest_passage > 0 && frame.planets() > 1 ? 0 : infinity,
+                          .stop = std::abs(span)};
   for (Index i = 0; i < frame.planets(); ++i) {
     const Planet planet = frame.planet(static_cast<int>(i));
     record[layout.mass + i] = planet.mass;

@@ -12,12 +12,28 @@ namespace {
 
 /// In the order of `Method`.
 constexpr std::array<MethodTraits, 4> method_traits{{
-    {.default_steps = 20, .pair_strain = 0.02, .star_strain = 1, .transit_reach = 5e-3, .cost = 1},
-    {.default_steps = 24, .pair_strain = 0.1, .star_strain = 4, .transit_reach = 1e-5, .cost = 9},
-    {.default_steps = 400, .pair_strain = 0.02, .star_strain = 0.15, .transit_reach = 1e-4, .cost = 1},
+    {.default_steps = 20,
+     .pair_strain = 0.02,
+     .star_strain = 1,
+     .shortest_passage = 1.2,
+     .transit_reach = 5e-3,
+     .cost = 1},
+    {.default_steps = 24,
+     .pair_strain = 0.1,
+     .star_strain = 4,
+     .shortest_passage = 0.5,
+     .transit_reach = 1e-5,
+     .cost = 9},
+    {.default_steps = 400,
+     .pair_strain = 0.02,
+     .star_strain = 0.15,
+     .shortest_passage = 1.5,
+     .transit_reach = 1e-4,
+     .cost = 1},
     {.default_steps = 0,
      .pair_strain = infinity,
      .star_strain = infinity,
+     .shortest_passage = 0,
      .transit_reach = 1e-4,
      .cost = 1.5},
 }};
@@ -157,6 +173,7 @@ Problem::Problem(const Ensemble& systems, std::span<const double> ends, const Op
   const Stops& stops = options.stops;
   plan.megno = options.megno;
   plan.transits = options.transits || !transits.empty();
+  plan.shortest_passage = traits.shortest_passage;
   plan.transit_reach = traits.transit_reach;
   plan.pair_stops = stops.min_distance || stops.hill_radii || collides();
   plan.orbit_crossing = stops.orbit_crossing;

@@ -14,6 +14,8 @@ struct MethodTraits {
   /// The squared angles above which a result is untrusted: for a pair of planets, and about the star.
   double pair_strain;
   double star_strain;
+  /// The shortest passage of two planets that is resolved, in steps.
+  double shortest_passage;
   double transit_reach;
   /// A step's time, against Wisdom-Holman's.
   double cost;

@@ -49,6 +49,13 @@ struct Shell {
   [[nodiscard]] LANEWISE_INLINE Flags plunges() const { return spread > r * 0.3; }
 };
 
+/// The most that a pair on straight paths takes off its squared distance within `time`, ahead or back.
+LANEWISE_INLINE Number closing_within(Number d_dot_u, Number u2, Number time) {
+  const Number closing = abs(d_dot_u);
+  const Number nearest = select(closing < u2 * time, closing * reciprocal(u2), time);
+  return nearest * fnma(u2, nearest, closing + closing);
+}
+
 template <class Size>
 class Screen {
  public:
@@ -128,9 +135,7 @@ class Screen {
       const Number room = fnma(reach, reach, fnma(rough_max(tides[i], tides[j]), d2, d2));
       const Number closing = abs(dot(d, u));
       if (any(room < closing * (time + time))) [[unlikely]] {
-        const Number u2 = dot(u, u);
-        const Number nearest = select(closing < u2 * time, closing * reciprocal(u2), time);
-        meet = meet || room < nearest * fnma(u2, nearest, closing + closing);
+        meet = meet || room < closing_within(closing, dot(u, u), time);
       }
     });
     return meet;

@@ -169,6 +169,25 @@ TEST_P(OrbitAccuracy, AdaptiveHermiteFollowsAnEncounterThatTheOthersOwnUpTo) {
   }
 }
 
+TEST_P(OrbitAccuracy, APassageBetweenTwoKicksIsOwnedUpTo) {
+  // Earths on crossing orbits, most of which pass each other in less than a step.
+  const Ensemble systems = random_systems(40, 2, 3e-6, 1.02, 0.4);
+  static const Ensemble exact = integrate(systems, 30 * turn, {.method = Method::hermite_adaptive}).ensemble;
+  const Result result = integrate(systems, 30 * turn, {}, execution());
+  for (Index system = 0; system < systems.systems; ++system) {
+    if (result.status[system] != Status::finished) continue;
+    EXPECT_LT(
+        largest_difference(system_of(result.ensemble, system).position, system_of(exact, system).position),
+        5e-3)
+        << system;
+  }
+  EXPECT_GT(std::ranges::count(result.status, Status::unreliable), 3);
+  EXPECT_GT(std::ranges::count(result.status, Status::finished), 10);
+  // A Trojan crosses its planet's orbit, and never meets it.
+  const Ensemble trojan = one_system({{1e-3, 1}, {0, 0.95, 0.05, 0, turn / 6, 0}});
+  EXPECT_EQ(integrate(trojan, 300 * turn, {}, execution()).status[0], Status::finished);
+}
+
 TEST_P(OrbitAccuracy, MegnoTellsChaosFromOrder) {
   Ensemble systems;
   add_system(systems, {{3e-5, 1, 0.05, 0, 0, 0}, {3e-5, 1.9, 0.05, 0.02, 1, 2}});
