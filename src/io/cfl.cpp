@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/settings.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

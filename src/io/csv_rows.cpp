@@ -4,8 +4,8 @@
 
 #include "core/memory.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/file.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/csv_rows.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

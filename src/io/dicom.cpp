@@ -5,11 +5,11 @@
 #include <ctime>
 #include <random>
 
+#include "core/text.hpp"
 #include "io/module.hpp"
 #include "io/png.hpp"
 #include "io/screen_axes.hpp"
 #include "io/settings.hpp"
-#include "io/text.hpp"
 #include "lanewise/version.hpp"
 
 namespace lanewise::io {

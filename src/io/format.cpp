@@ -1,7 +1,7 @@
 #include "io/format.hpp"
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace lanewise::io {
 

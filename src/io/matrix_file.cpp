@@ -4,10 +4,10 @@
 
 #include "core/memory.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/array_file.hpp"
 #include "io/file.hpp"
 #include "io/matrix_table.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

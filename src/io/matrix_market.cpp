@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace lanewise::io {
 namespace {

@@ -1,9 +1,9 @@
 #include "io/matrix_table.hpp"
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/csv_rows.hpp"
 #include "io/file.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

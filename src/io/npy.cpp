@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace lanewise::io {
 namespace {

@@ -3,8 +3,8 @@
 #include <system_error>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/npy.hpp"
-#include "io/text.hpp"
 #include "lanewise/sequence_files.hpp"
 
 namespace lanewise::io {

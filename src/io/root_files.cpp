@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace lanewise::io {
 namespace {

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/csv_rows.hpp"
 #include "io/file.hpp"
-#include "io/text.hpp"
 #include "wavefront/scoring.hpp"
 
 namespace lanewise::io {

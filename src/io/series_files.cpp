@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/format.hpp"
-#include "io/text.hpp"
 #include "lanewise/sequence_files.hpp"
 #include "lanewise/sort_files.hpp"
 

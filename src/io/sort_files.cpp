@@ -8,9 +8,9 @@
 #include <system_error>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/csv_rows.hpp"
 #include "io/npy.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/context.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/raw.hpp"
-#include "io/text.hpp"
 #include "io/twix_layout.hpp"
 #include "io/twix_protocol.hpp"
 

@@ -4,11 +4,11 @@
 #include <cstring>
 #include <span>
 
+#include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/library_locks.hpp"
 #include "io/module.hpp"
 #include "io/npy.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

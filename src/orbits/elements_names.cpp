@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "lanewise/orbit_elements.hpp"
 
 namespace lanewise::orbits {
@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 13> element_names{
 constexpr std::array<std::string_view, 4> frame_names{"jacobi", "jacobi-wh", "astrocentric", "barycentric"};
 
 std::optional<AngleUnit> find_angle_unit(std::string_view name) {
-  const std::string unit = io::lower_case(name);
+  const std::string unit = lower_case(name);
   if (unit == "deg" || unit == "degree" || unit == "degrees" || unit == "°") return AngleUnit::degrees;
   if (unit == "rad" || unit == "radian" || unit == "radians") return AngleUnit::radians;
   return std::nullopt;
@@ -40,7 +40,7 @@ Frame parse_frame(std::string_view name) {
   const auto* const found = std::ranges::find(frame_names, name);
   require(found != frame_names.end(),
           "the frame is '{}'; expected jacobi, jacobi-wh, astrocentric, heliocentric or barycentric",
-          io::printable(name));
+          printable(name));
   return static_cast<Frame>(found - frame_names.begin());
 }
 
@@ -70,12 +70,12 @@ Element role_of(Element element) {
 }
 
 std::optional<ElementName> find_element(std::string_view name) {
-  std::vector<std::string_view> words = io::split(name, " _-()[]/\r\n");
+  std::vector<std::string_view> words = split(name, " _-()[]/\r\n");
   const auto unit = words.size() > 1 ? find_angle_unit(words.back()) : std::nullopt;
   if (unit) words.pop_back();
   std::string bare;
   for (const std::string_view word : words) bare.append(bare.empty() ? "" : "_").append(word);
-  const std::string lower = io::lower_case(bare);
+  const std::string lower = lower_case(bare);
 
   // In these alone does the letter case matter.
   if (bare == "M" || (lower == "m" && unit)) return ElementName{Element::mean_anomaly, unit};
@@ -85,14 +85,13 @@ std::optional<ElementName> find_element(std::string_view name) {
   }
   for (std::size_t index = 0; index < element_names.size(); ++index) {
     const auto element = static_cast<Element>(index);
-    if (std::ranges::count(io::split(element_names.at(index), " "), lower) > 0 &&
-        (is_angle(element) || !unit))
+    if (std::ranges::count(split(element_names.at(index), " "), lower) > 0 && (is_angle(element) || !unit))
       return ElementName{element, unit};
   }
   require(!unit,
           "'{}' is no known angle; expected inc, node, peri, peri_longitude, mean_anomaly, true_anomaly or "
           "mean_longitude",
-          io::printable(name));
+          printable(name));
   return std::nullopt;
 }
 

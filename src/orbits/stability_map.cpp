@@ -6,7 +6,7 @@
 
 #include "core/memory.hpp"
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "orbits/elements_rows.hpp"
 
 namespace lanewise::orbits {
@@ -79,7 +79,7 @@ std::string MapAxis::name() const {
 }
 
 MapAxis parse_map_axis(std::string_view text) {
-  const std::vector<std::string_view> parts = io::split(text, "=:");
+  const std::vector<std::string_view> parts = split(text, "=:");
   const auto expect = [&](bool condition) {
     require(condition,
             "the axis is '{}'; expected an element with its body and a range, as in a2=1.2:2.5 or {}", text,

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "lanes/dispatch.hpp"
 #include "lanes/runtime_kernel.hpp"
 #include "roots/cuda_source.hpp"
@@ -80,13 +80,12 @@ Operands<T> operands_of(const Expression& f, const Parameters<T>& parameters) {
   Operands<T> operands;
   for (const std::string& name : f.parameters()) {
     const auto given = parameters.find(name);
-    require(given != parameters.end(), "the parameter '{}' has no value{}", io::printable(name),
-            hint(f, name));
+    require(given != parameters.end(), "the parameter '{}' has no value{}", printable(name), hint(f, name));
     operands.push_back({name, given->second.view()});
   }
   for (const auto& [name, value] : parameters) {
     require(std::ranges::count(f.parameters(), name) > 0,
-            "'{}' has a value, but is no parameter of the expression", io::printable(name));
+            "'{}' has a value, but is no parameter of the expression", printable(name));
   }
   return operands;
 }

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "lanewise/expression.hpp"
 #include "roots/tree.hpp"
 
@@ -87,7 +87,7 @@ class Parser {
 
   [[noreturn]] void refuse(std::string_view expected) {
     const char next = peek();
-    std::string found = fmt::format("'{}'", io::printable(is_in_name(next) ? word() : text_.substr(at_, 1)));
+    std::string found = fmt::format("'{}'", printable(is_in_name(next) ? word() : text_.substr(at_, 1)));
     if (!is_printable(next)) found = at_ == text_.size() ? "the end" : "a character that is not plain ASCII";
     refuse_at(at_, fmt::format("found {}; expected {}", found, expected));
   }
@@ -200,7 +200,7 @@ class Parser {
     const auto unary = find_function(name);
     const auto binary = binary_function(name);
     if (!unary && !binary) {
-      refuse_at(start, fmt::format("'{}' is not a function; a product needs *", io::printable(written)));
+      refuse_at(start, fmt::format("'{}' is not a function; a product needs *", printable(written)));
     }
 
     const std::size_t opening = at_++;
@@ -234,7 +234,7 @@ Expression::Expression(std::string_view text, std::string_view variable) {
           max_length);
   require(variable.empty() || (std::ranges::all_of(variable, roots::is_in_name) &&
                                !roots::is_digit(variable.front()) && !roots::is_reserved(variable)),
-          "the variable is '{}'; expected a name that is neither a function nor pi", io::printable(variable));
+          "the variable is '{}'; expected a name that is neither a function nor pi", printable(variable));
   tree_ = std::make_shared<roots::Tree>(roots::Parser(text, variable).parse());
 }
 

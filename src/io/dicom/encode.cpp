@@ -8,8 +8,8 @@
 #include <map>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/dicom.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::io {
 namespace {

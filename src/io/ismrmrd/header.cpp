@@ -4,7 +4,7 @@
 #include <pugixml.hpp>
 
 #include "core/require.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace lanewise::io::raw {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/matlab/version73.hpp"
-#include "io/text.hpp"
 #include "io/variables.hpp"
 
 namespace lanewise::io {

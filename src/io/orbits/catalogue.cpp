@@ -7,8 +7,8 @@
 
 #include "core/memory.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/orbits/readers.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::orbits::files {
 namespace {
@@ -100,8 +100,7 @@ class Catalogue {
   }
 
   void note(Index row, std::string_view what) const {
-    notes_->push_back(
-        fmt::format("line {}, {}: {}", table_->line(row), io::printable(planet_name(row)), what));
+    notes_->push_back(fmt::format("line {}, {}: {}", table_->line(row), printable(planet_name(row)), what));
   }
 
   double or_default(Index row, std::string_view name, double value, bool possible, double fallback) const {

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/format.hpp"
 #include "io/orbits/enabled.hpp"
 #include "io/orbits/readers.hpp"
 #include "io/orbits/run_reader.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::orbits {
 namespace {
@@ -23,12 +23,12 @@ Systems read_last_states(const Path& path, const Execution& execution) {
 
 Systems read_any(const Path& path, const ReadOptions& options, const Execution& execution) {
   std::string start = io::InputFile(path).read_text(0, 4096);
-  if (start.starts_with(io::byte_order_mark)) start.erase(0, io::byte_order_mark.size());
+  if (start.starts_with(byte_order_mark)) start.erase(0, byte_order_mark.size());
   const auto refuse_catalogue_options = [&] {
     require(options.hosts.empty() && options.copies == 1,
             "is no catalogue, so it has no hosts or copies to choose");
   };
-  const auto words = io::split(start, " \t\r\n");
+  const auto words = split(start, " \t\r\n");
   const bool is_swarm = !words.empty() && words.front() == swarm_signature;
   const io::Format format = io::format_by_extension(path).value_or(io::Format::csv);
   const bool is_array = format == io::Format::npy || io::has_variables(format);

@@ -3,10 +3,10 @@
 #include <cerrno>
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/format.hpp"
 #include "io/orbits/query.hpp"
 #include "io/orbits/readers.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::orbits {
 namespace {
@@ -82,7 +82,7 @@ void write_table(const Path& path, const TableSource& source) {
 }
 
 void check_systems_name(const Path& path, const Ensemble& ensemble) {
-  const std::string extension = io::lower_case(path.extension().string());
+  const std::string extension = lower_case(path.extension().string());
   require<FileError>(extension == ".csv" || extension == ".npy" || extension == ".txt",
                      "{}: cannot write states in this kind of file; expected .csv, .npy or Swarm-NG's .txt",
                      path.string());

@@ -5,8 +5,8 @@
 
 #include "core/memory.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/orbits/readers.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::orbits::files {
 namespace {
@@ -44,7 +44,7 @@ class BodyTable {
     for (int column = 0; column < table_->columns(); ++column) {
       if (!taken_[column])
         systems_.notes.push_back(
-            fmt::format("the column '{}' is not used", io::printable(table_->names()[column])));
+            fmt::format("the column '{}' is not used", printable(table_->names()[column])));
     }
     return std::move(systems_);
   }
@@ -187,7 +187,7 @@ class BodyTable {
     const auto column = take({"frame"});
     for (Index row = 0; column && row < table_->rows(); ++row) {
       if (table_->text(row, *column).empty()) continue;
-      const Frame named = parse_frame(io::lower_case(table_->text(row, *column)));
+      const Frame named = parse_frame(lower_case(table_->text(row, *column)));
       expect(named == frame.value_or(named), row, "the frame is {}; expected {}", to_string(named),
              to_string(frame.value_or(named)));
       frame = named;

@@ -4,8 +4,8 @@
 
 #include "core/context.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/orbits/readers.hpp"
-#include "io/text.hpp"
 
 namespace lanewise::orbits::files {
 namespace {
@@ -17,7 +17,7 @@ class Words {
   explicit Words(const Path& path) : path_(path.string()) {
     const io::InputFile file(path);
     text_ = file.read_text(0, file.size());
-    at_ = text_.starts_with(io::byte_order_mark) ? io::byte_order_mark.size() : 0;
+    at_ = text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
   }
 
   [[nodiscard]] bool done() const { return text_.find_first_not_of(white_space, at_) == std::string::npos; }
@@ -51,7 +51,7 @@ class Words {
     if (condition) return;
     fail<FileError>("{}, line {}: found {}; expected {}", path_,
                     std::count(text_.data(), text_.data() + at_, '\n') + 1,
-                    word_.empty() ? "the end of the file" : fmt::format("'{}'", io::printable(word_)), what);
+                    word_.empty() ? "the end of the file" : fmt::format("'{}'", printable(word_)), what);
   }
 
  private:
@@ -148,8 +148,8 @@ void write_swarm(io::PendingFile& file, const Systems& systems, const Execution&
 
 bool is_ttvfast(std::string_view start) {
   std::vector<std::size_t> counts;
-  for (const std::string_view line : io::split(start, "\r\n")) {
-    if (const std::size_t words = io::split(line, white_space).size(); words > 0) counts.push_back(words);
+  for (const std::string_view line : split(start, "\r\n")) {
+    if (const std::size_t words = split(line, white_space).size(); words > 0) counts.push_back(words);
   }
   counts.resize(4);
   return counts == std::vector<std::size_t>{1, 1, 1, 6};

@@ -10,7 +10,7 @@
 
 #include "lanewise/device.hpp"
 
-namespace lanewise::io {
+namespace lanewise {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
@@ -46,4 +46,4 @@ inline std::string printable(std::string_view text) {
   return quoted;
 }
 
-}  // namespace lanewise::io
+}  // namespace lanewise
