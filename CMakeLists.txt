@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
+project(lanewise VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LANEWISE_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(LANEWISE_FILES "Build the file formats, which the command and the Python module need" ON)
