@@ -72,7 +72,8 @@ std::vector<std::string> arguments_of(int argc, char** argv) {
 
 /// At exit, a full disk would go unnoticed.
 void flush_results() {
-  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot print");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot print");
 }
 
 }  // namespace
@@ -96,7 +97,15 @@ int main(int argc, char** argv) {
     app = std::make_unique<CLI::App>("", "lanewise");
     std::vector<std::string> words = arguments_of(argc, argv);
     add_commands(*app, commands, words, current_option);
-    app->parse(std::move(words));
+    try {
+      app->parse(std::move(words));
+    } catch (const CLI::Success& request) {  // --help or --version
+      running = true;
+      if (ranks().leads()) app->exit(request);
+      flush_results();
+      ranks().finish();
+      return exit_success;
+    }
     for (const Command& command : commands) {
       if (!command.run || !parser_of(*app, command.name).parsed()) continue;
       if (command.check) command.check();
@@ -110,12 +119,6 @@ int main(int argc, char** argv) {
     std::fputs(app->help().c_str(), stderr);
     return exit_bad_usage;
   } catch (const std::exception& error) {
-    // CLI11 throws to answer --help and --version too.
-    if (const auto* request = dynamic_cast<const CLI::Success*>(&error)) {
-      flush_results();
-      ranks().finish();
-      return ranks().leads() ? app->exit(*request) : exit_success;
-    }
     const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     const std::string message = current_option + (no_memory ? "out of memory" : error.what());
     const bool is_refusal = dynamic_cast<const lanewise::InvalidArgument*>(&error) != nullptr;

@@ -43,6 +43,8 @@ WRITERS = {
 PRINTERS = [
     "info k.npy",
     "devices",
+    "--version",
+    "recon --help",
     f"noise {SCAN}",
     "fft a.npy",
     "solve a.npy",
