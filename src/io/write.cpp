@@ -90,7 +90,7 @@ void write(const std::vector<Output>& outputs, const std::vector<Document>& docu
   }
   for (PendingFile& file : pending) file.close();
   // A .hdr goes before its .cfl, whose renaming takes far longer, so that a kill hardly ever parts them.
-  for (auto file = pending.rbegin(); file != pending.rend(); ++file) file->commit();
+  std::for_each(pending.rbegin(), pending.rend(), [](PendingFile& file) { file.commit(); });
   for (SeriesFolder& folder : folders) folder.commit();
 }
 

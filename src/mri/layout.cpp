@@ -91,6 +91,7 @@ std::vector<View<const Complex64>> split_sets(const View<const Complex64>& maps,
   if (std::ssize(longer) != axes + 2 || longer[1] != coils || longer[0] > coils) return {maps};
   const auto axis = static_cast<int>(std::ranges::find(maps.shape, longer[0]) - maps.shape.begin());
   std::vector<View<const Complex64>> sets;
+  sets.reserve(longer[0]);
   for (Index set = 0; set < longer[0]; ++set) sets.push_back(item_of(maps, set, axis));
   return sets;
 }

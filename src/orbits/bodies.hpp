@@ -24,14 +24,14 @@ struct Bodies {
   using Size = SizeType;
 
   Size size;
-  Number star;
-  Number strain;
+  Number star{0.0};
+  Number strain{0.0};
   PerPlanet<Number, Size> mass;
   PerPlanet<Motion<Real>, Size> state;
   /// Hermite's acceleration and jerk, or what rounding has left out of a splitting's state.
   PerPlanet<Motion<Real>, Size> memory;
 
-  LANEWISE_INLINE explicit Bodies(int planets) : size(planets), star(0.0), strain(0.0) {}
+  LANEWISE_INLINE explicit Bodies(int planets) : size(planets) {}
 };
 
 /// Runs `body` out of line where the state is in memory, so that each loop is compiled once.

@@ -47,30 +47,21 @@ class Burst {
   LANEWISE_INLINE void run() {
     const Plan& plan = job_.plan;
     for (int taken = 0;; ++taken) {
+      const Number pace = adapt_step();
       // A NaN anywhere reaches the first planet within a step.
-      Flags failed = !(abs(value_of(bodies_.state[0].v.x)) < infinity);
-      Number pace = 0.0;
-      if constexpr (System::adapts) {
-        if (adapts()) {
-          pace = bodies_.time_scale() * plan.step_factor;
-          // The trend carries the pace to the middle of the step, which makes the step nearly symmetric.
-          const Number trend =
-              select(pace_ > 0.0, min(max(pace * reciprocal(pace_), Number(0.7)), Number(1.4)), Number(1.0));
-          h_ = min(pace * fma(trend, 0.5, 0.5), longest_);
-          failed = failed || !(pace > (start_ * 1e-18));
-        }
-      }
+      const Flags is_finite = abs(value_of(bodies_.state[0].v.x)) < infinity;
+      const Flags failed = adapts() ? !is_finite || !(pace > (start_ * 1e-18)) : !is_finite;
       if (!adapts()) start_ = cell_ * h_;
       const Flags alarm = screen_.alarm(plan, bodies_, h_ * plan.cell_reach(), live_);
       const Flags due = fma(h_, cell_share, start_) > due_;
-      const Flags transit = finds_transits() ? look_at_sky() : Flags(false);
+      const Flags transit = finds_transits() ? look_at_sky() : Flags{false};
 
       if (const Flags looks = live_ && cell_ >= next_look_; any(looks)) [[unlikely]] {
         next_look_ = look_for_passages(plan, bodies_, h_, cell_, next_look_, looks);
       }
 
       const bool over = taken == job_.burst;
-      const Flags wanted = live_ && (failed || alarm || due || transit || Flags(over));
+      const Flags wanted = live_ && (failed || alarm || due || transit || Flags{over});
       if (any(wanted)) [[unlikely]] {
         attend(wanted, failed, alarm, transit, over, taken);
         if (!any(live_)) return;
@@ -93,6 +84,21 @@ class Burst {
  private:
   [[nodiscard]] LANEWISE_INLINE bool adapts() const { return System::adapts && job_.plan.step_factor != 0; }
   [[nodiscard]] LANEWISE_INLINE bool finds_transits() const { return !Size::is_fixed && job_.plan.transits; }
+
+  /// Returns the pace, or zero if the step is fixed.
+  LANEWISE_INLINE Number adapt_step() {
+    if constexpr (System::adapts) {
+      if (adapts()) {
+        const Number pace = bodies_.time_scale() * job_.plan.step_factor;
+        // The trend carries the pace to the middle of the step, which makes the step nearly symmetric.
+        const Number trend =
+            select(pace_ > 0.0, min(max(pace * reciprocal(pace_), Number{0.7}), Number{1.4}), Number{1.0});
+        h_ = min(pace * fma(trend, 0.5, 0.5), longest_);
+        return pace;
+      }
+    }
+    return 0.0;
+  }
 
   [[nodiscard]] LANEWISE_INLINE Flags passed_in_front(int i) const {
     return sky_[i] <= 0.0 && new_sky_[i] > 0.0 && height_[i] > 0.0;
@@ -119,8 +125,8 @@ class Burst {
     due_ = pack_.tracked(&Track::due);
     if constexpr (!on_gpu) {
       // An idle lane stands still, so that it sends no other down a slow path.
-      longest_ = select(live_, longest_, Number(0.0));
-      h_ = select(live_, h_, Number(0.0));
+      longest_ = select(live_, longest_, Number{0.0});
+      h_ = select(live_, h_, Number{0.0});
     }
   }
 
@@ -161,7 +167,7 @@ class Burst {
     for (int slot = first_slot; slot < outcome.requests; ++slot) {
       double* state = job_.request_state(slots + slot);
       each_planet(bodies_.size,
-                  [&](int i) { store_motion(state + (6 * i), value_of(bodies_.state[i]), lane); });
+                  [&](int i) { store_motion(state + (Index{6} * i), value_of(bodies_.state[i]), lane); });
     }
     return goes_on;
   }
@@ -184,13 +190,14 @@ class Burst {
   LANEWISE_INLINE bool post_scheduled(Track& track, const Outcome& outcome, const Request& request,
                                       const Post& post) const {
     const Plan& plan = job_.plan;
-    const double cell_end = in_lane(fma(Number(request.step), cell_share, request.cell_start), 0);
+    const double cell_end = in_lane(fma(Number{request.step}, cell_share, request.cell_start), 0);
     if (!(cell_end > track.due)) return true;
     double next = next_sample_time(plan.samples, plan.sample_count, track);
-    for (; next < cell_end; next = next_sample_time(plan.samples, plan.sample_count, track)) {
+    while (next < cell_end) {
       if (outcome.requests == job_.quota) return false;
       post(Request::Kind::sample, static_cast<Index>(track.next_sample), next - request.cell_start);
       track.next_sample += track.direction;
+      next = next_sample_time(plan.samples, plan.sample_count, track);
     }
     if (track.last_cell == infinity) {
       if (!(track.span < cell_end)) {

@@ -65,7 +65,7 @@ class Hermite : public Bodies<Real, Size> {
     Number most = 0.0;
     const auto add = [&](const Point& d, const Point& u, Number both) {
       const Number y = rough_inverse_sqrt(dot(d, d));
-      most = max(most, select(both > 0.0, fma(both, y, dot(u, u)) * (y * y), Number(0.0)));
+      most = max(most, select(both > 0.0, fma(both, y, dot(u, u)) * (y * y), Number{0.0}));
     };
     each_planet(size, [&](int i) { add(value_of(state[i].x), value_of(state[i].v), star + mass[i]); });
     each_pair(size, [&](int i, int j) {
@@ -102,9 +102,9 @@ class Hermite : public Bodies<Real, Size> {
     const Real y = inverse_sqrt(dot(other.x, other.x));
     const Real square = y * y;
     const Real approach = dot(other.x, other.v) * square;
-    if (!relativistic) return {square * y, Number(3.0) * approach};
-    const Real factor = fma(relativity, y, Number(1.0));
-    return {square * y * factor, approach * (Number(4.0) - reciprocal(factor))};
+    if (!relativistic) return {square * y, Number{3.0} * approach};
+    const Real factor = fma(relativity, y, Number{1.0});
+    return {square * y * factor, approach * (Number{4.0} - reciprocal(factor))};
   }
 
   /// sum + strength·(d, u − rate·d)

@@ -40,14 +40,12 @@ class Inspection {
 
   LANEWISE_INLINE void serve() {
     int most = 0;
-    each_lane(pack_.filled(), [&](int lane) {
-      if (pack_.outcome(lane).requests > most) most = pack_.outcome(lane).requests;
-    });
+    each_lane(pack_.filled(), [&](int lane) { most = std::max<int>(most, pack_.outcome(lane).requests); });
     if (most > 0) pack_.load_masses(bodies_);
     for (int turn = 0; turn < most; ++turn) {
       take_requests(turn);
       const Number kind = from_lanes([&](int lane) { return static_cast<int>(requests_[lane].kind); });
-      const auto is = [&](Kind wanted) { return kind == Number(static_cast<double>(wanted)); };
+      const auto is = [&](Kind wanted) { return kind == Number{static_cast<double>(wanted)}; };
       each_lane(is(Kind::failure),
                 [&](int lane) { record_stop(lane, requests_[lane], 0, Status::numerical_failure); });
       if (any(is(Kind::check))) check(is(Kind::check));
@@ -79,14 +77,15 @@ class Inspection {
       findings_[lane] = job_.findings + slot;
       findings_[lane]->kind = Finding::Kind::none;
       const bool is_output = request.kind == Kind::sample || request.kind == Kind::transit;
-      if (!track.running() && !(is_output && request.cell <= track.last_cell)) return;
+      const bool is_wanted = track.running() || (is_output && request.cell <= track.last_cell);
+      if (!is_wanted) return;
       requests_[lane] = request;
       states_.rows[lane] = job_.request_state(slot);
     });
   }
 
   [[nodiscard]] LANEWISE_INLINE Number requested(double Request::* field, Flags flags) const {
-    return select(flags, from_lanes([&](int lane) { return requests_[lane].*field; }), Number(0.0));
+    return select(flags, from_lanes([&](int lane) { return requests_[lane].*field; }), Number{0.0});
   }
 
   LANEWISE_INLINE void load_requested_state() {
@@ -95,7 +94,7 @@ class Inspection {
 
   LANEWISE_INLINE void store_from_star(double* to, int lane) const {
     bodies_.each_from_star(
-        [&](int i, const Motion<Number>& planet) { store_motion(to + (6 * i), planet, lane); });
+        [&](int i, const Motion<Number>& planet) { store_motion(to + (Index{6} * i), planet, lane); });
   }
 
   LANEWISE_INLINE void record_stop(int lane, const Request& request, double offset, Status status) const {
@@ -147,11 +146,11 @@ class Inspection {
     constexpr int most_moves = 30;
     for (int moves = 0; any(transit); ++moves) {
       const Passage passage = find_passage(h);
-      const Flags near = transit && (passage.is_near || Flags(moves == most_moves));
+      const Flags near = transit && (passage.is_near || Flags{moves == most_moves});
       each_lane(near,
                 [&](int lane) { record_transit(lane, in_lane(offset + passage.delay, lane), passage); });
       transit = transit && !near;
-      if (any(transit)) bodies_.move(plan_, select(transit, passage.delay, Number(0.0)));
+      if (any(transit)) bodies_.move(plan_, select(transit, passage.delay, Number{0.0}));
       offset += passage.delay;
     }
   }
@@ -169,7 +168,7 @@ class Inspection {
     Motion<Number> now{zero_vector<Number>(), zero_vector<Number>()};
     Number mu = 0.0;
     bodies_.each_from_star([&](int i, const Motion<Number>& planet) {
-      const Flags is_it = index == Number(static_cast<double>(i));
+      const Flags is_it = index == Number{static_cast<double>(i)};
       now = {choose(is_it, planet.x, now.x), choose(is_it, planet.v, now.v)};
       mu = select(is_it, bodies_.star + bodies_.mass[i], mu);
     });

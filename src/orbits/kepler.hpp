@@ -111,7 +111,7 @@ LANEWISE_INLINE Trial improve_anomaly(const Conic<Number>& conic, Number time, N
 /// The Gₖ at any X: the series at X/2ⁿ, and n doublings.
 LANEWISE_INLINE Anomaly anomaly_at(Number x, Number beta) {
   const Number whole = beta * (x * x);
-  Number z = select(abs(whole) < 1e30, whole, Number(infinity) - infinity);
+  Number z = select(abs(whole) < 1e30, whole, Number{infinity} - infinity);
   while (any(abs(z) > series_limit)) z = select(abs(z) > series_limit, z * 0.25, z);
   Number c4 = stumpff_series<4>(z);
   Number c5 = stumpff_series<5>(z);
@@ -127,19 +127,19 @@ LANEWISE_INLINE Anomaly anomaly_at(Number x, Number beta) {
 /// Newton's method in a bracket, which cannot fail since the time of flight only rises with X.
 LANEWISE_INLINE Anomaly bracketed_anomaly(const Conic<Number>& conic, Number mu, Number time, Flags open) {
   const Flags bound = conic.beta > 0.0;
-  const Number turn = select(bound, 2 * std::numbers::pi / sqrt(conic.beta), Number(infinity));
+  const Number turn = select(bound, 2 * std::numbers::pi / sqrt(conic.beta), Number{infinity});
   const Number period = turn * mu / conic.beta;
-  const Number turns = select(bound, round_even(time / period), Number(0.0));
-  const Flags wraps = turns != Number(0.0);
+  const Number turns = select(bound, round_even(time / period), Number{0.0});
+  const Flags wraps = turns != Number{0.0};
   const Number rest = select(wraps, fnma(turns, period, time), time);
   // Going back is going forward with the velocity reversed.
-  const Number sign = copysign(Number(1.0), rest);
+  const Number sign = copysign(Number{1.0}, rest);
   const Number eta = conic.eta * sign;
 
   Number low = 0.0;
   Number high = turn;
   // On a hyperbola the time grows exponentially, so the search starts low and doubles.
-  Number x = select(open, min(abs(rest) / conic.r0, 3.0 / sqrt(abs(conic.beta))), Number(0.0));
+  Number x = select(open, min(abs(rest) / conic.r0, 3.0 / sqrt(abs(conic.beta))), Number{0.0});
   Number last_change = infinity;
   for (int iteration = 0; iteration < 400 && any(open); ++iteration) {
     const Anomaly at = anomaly_at(x, conic.beta);
@@ -152,12 +152,12 @@ LANEWISE_INLINE Anomaly bracketed_anomaly(const Conic<Number>& conic, Number mu,
     last_change = abs(next - x);
     x = select(open, next, x);
     // The step just taken has squared an error that was this small.
-    open = open && last_change > x * select(useful, Number(1e-13), Number(2e-16));
+    open = open && last_change > x * select(useful, Number{1e-13}, Number{2e-16});
   }
 
-  Anomaly at = anomaly_at(select(open, Number(infinity), x * sign), conic.beta);
+  Anomaly at = anomaly_at(select(open, Number{infinity}, x * sign), conic.beta);
   at.lag = fnma(mu, at.g3, rest);
-  const Number skipped = select(wraps, turns * turn, Number(0.0));
+  const Number skipped = select(wraps, turns * turn, Number{0.0});
   at.x += skipped;
   at.g3 = select(wraps, at.g3 + (skipped / conic.beta), at.g3);
   at.g4 = select(wraps, ((at.x * at.x * 0.5) - at.g2) / conic.beta, at.g4);

@@ -31,8 +31,8 @@ class Megno {
 
     const Flags large = length2 > 0x1p60;
     if (any(large)) [[unlikely]] {
-      const Number factor = select(large, Number(0x1p-30), Number(1.0));
-      log_offset_ += select(large, Number(30 * std::numbers::ln2), Number(0.0));
+      const Number factor = select(large, Number{0x1p-30}, Number{1.0});
+      log_offset_ += select(large, Number{30 * std::numbers::ln2}, Number{0.0});
       each_planet(bodies.size, [&](int i) {
         shrink(bodies.state[i], factor);
         if (System::keeps_memory(plan)) shrink(bodies.memory[i], factor);

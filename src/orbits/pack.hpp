@@ -21,7 +21,7 @@ LANEWISE_INLINE double in_lane(const Number& number, [[maybe_unused]] int lane) 
 }
 
 LANEWISE_INLINE bool in_lane(Flags flags, int lane) {
-  return in_lane(select(flags, Number(1.0), Number(0.0)), lane) != 0;
+  return in_lane(select(flags, Number{1.0}, Number{0.0}), lane) != 0;
 }
 
 /// Calls body(lane) for each lane that is set.

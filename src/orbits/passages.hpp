@@ -14,7 +14,7 @@ LANEWISE_INLINE Number look_for_passages(const Plan& plan, System& bodies, Numbe
                                          Number next_look, Flags due) {
   constexpr double watched = -1;
   constexpr double cells_between_samples = 32;
-  Flags near = next_look == Number(watched);
+  Flags near = next_look == Number{watched};
   if (any(due && !near)) {
     Crossing crossing;
     bodies.each_in_jacobi([&](Number mu, const Motion<Number>& orbit) {
@@ -44,9 +44,9 @@ LANEWISE_INLINE Number look_for_passages(const Plan& plan, System& bodies, Numbe
       near = near || close;
     }
   });
-  bodies.strain = select(due && missed, Number(infinity), bodies.strain);
+  bodies.strain = select(due && missed, Number{infinity}, bodies.strain);
   const Number next =
-      select(missed, Number(infinity), select(near, Number(watched), cell + cells_between_samples));
+      select(missed, Number{infinity}, select(near, Number{watched}, cell + cells_between_samples));
   return select(due, next, next_look);
 }
 

@@ -108,7 +108,9 @@ std::vector<Sample> samples_for(const Options& options, const Observations& obse
                        .observed = velocity,
                        .weight = 1 / (sigma * sigma)});
   }
-  std::ranges::stable_sort(samples, {}, &Sample::time);
+  std::ranges::sort(samples, {}, [](const Sample& sample) {
+    return std::tuple(sample.time, sample.kind, sample.column, sample.observed, sample.weight);
+  });
   return samples;
 }
 

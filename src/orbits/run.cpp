@@ -150,7 +150,8 @@ void Run::prepare_records(const Context& context) {
 
 void Run::begin_round(std::vector<Index> systems) {
   const auto planets = [&](Index system) { return planets_of(system); };
-  if (!std::ranges::is_sorted(systems, {}, planets)) std::ranges::stable_sort(systems, {}, planets);
+  if (!std::ranges::is_sorted(systems, {}, planets))
+    std::ranges::sort(systems, {}, [&](Index system) { return std::pair(planets(system), system); });
   round_ = std::move(systems);
   next_in_round_ = 0;
   survivors_.clear();

@@ -17,7 +17,7 @@ class Crossing {
     const Number inverse_mu = reciprocal(mu);
     const Number speed2 = dot(planet.v, planet.v) * inverse_mu;
     const Number latus = fnma(radial * inverse_mu, radial, r2 * speed2);
-    const Number e2 = max(fma(latus, fnma(inverse_sqrt(r2), 2.0, speed2), 1.0), Number(1e-30));
+    const Number e2 = max(fma(latus, fnma(inverse_sqrt(r2), 2.0, speed2), 1.0), Number{1e-30});
     const Number e = e2 * inverse_sqrt(e2);
     const Flags crosses = latus_ * (1.0 + e) > latus * (1.0 - e_);
     latus_ = latus;
@@ -62,7 +62,7 @@ class Screen {
   LANEWISE_INLINE Screen(const Plan& plan, const Pack& pack, const Size& size)
       : star_reach_(pack.tracked(&Track::star_reach)) {
     each_planet(size, [&](int i) {
-      reach_[i] = plan.pair_stops ? pack.records()[plan.layout.reach + i] : Number(0.0);
+      reach_[i] = plan.pair_stops ? pack.records()[plan.layout.reach + i] : Number{0.0};
     });
   }
 

@@ -15,9 +15,9 @@ struct Prospect {
 
   LANEWISE_INLINE void stop_if(Flags now, Status reason, int inner, int outer) {
     now = now && !stopped;
-    status = select(now, Number(static_cast<double>(reason)), status);
-    first = select(now, Number(static_cast<double>(inner)), first);
-    second = select(now, Number(static_cast<double>(outer)), second);
+    status = select(now, Number{static_cast<double>(reason)}, status);
+    first = select(now, Number{static_cast<double>(inner)}, first);
+    second = select(now, Number{static_cast<double>(outer)}, second);
     stopped = stopped || now;
   }
 
@@ -96,7 +96,7 @@ LANEWISE_INLINE void seek_stop(const Plan& plan, const Pack& pack, System& bodie
     const Number left = duration - time;
     open = open && !prospect.stopped && left > 0.0 && prospect.safe > 0.0;
     if (!any(open)) return;
-    bodies.move(plan, select(open, min(prospect.safe, left), Number(0.0)));
+    bodies.move(plan, select(open, min(prospect.safe, left), Number{0.0}));
     time = select(prospect.safe < left, time + prospect.safe, duration);
   }
 }

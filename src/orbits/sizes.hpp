@@ -28,6 +28,8 @@ struct Fixed {
   static constexpr bool is_staged = staged;
   static constexpr int capacity = planets;
   static constexpr bool is_fixed = true;
+  /// Every loop is so already.
+  static constexpr bool unrolls_pairs = false;
   static constexpr int count = planets;
 
   LANEWISE_INLINE explicit Fixed(int /*count*/ = planets) {}
@@ -86,9 +88,7 @@ LANEWISE_INLINE void each_pair(const Size& size, const Body& body) {
 /// Calls `body` with a `Fixed` size where `size` allows one, and else with `size`.
 template <class Size, class Body>
 LANEWISE_INLINE void with_unrolled_pairs(const Size& size, const Body& body) {
-  if constexpr (Size::is_fixed) {
-    body(size);
-  } else if constexpr (!Size::unrolls_pairs) {
+  if constexpr (!Size::unrolls_pairs) {
     body(size);
   } else if (size.count > most_unrolled) {
     if constexpr (Size::capacity > most_unrolled) body(size);

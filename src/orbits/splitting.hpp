@@ -86,7 +86,8 @@ class Splitting : public Bodies<Real, Size> {
 
  private:
   /// Planets whose Kepler equations are solved side by side, to hide the latency of each.
-  static constexpr int group = on_gpu ? (Size::is_fixed ? 2 : 1) : most_unrolled;
+  static constexpr int group_on_gpu = Size::is_fixed ? 2 : 1;
+  static constexpr int group = on_gpu ? group_on_gpu : most_unrolled;
 
   LANEWISE_OUTLINED void follow(const Plan& plan, const Scheme& scheme, Number h, bool drifts_first,
                                 bool compensated) {

@@ -15,9 +15,9 @@ void run_fixed(const Context& context, const orbits::engine::Job& job) {
 
 void execute(const Context& context, const orbits::engine::SplittingRegisterJob& job) {
   if constexpr (Target::LANEWISE_TARGET == Target::sse4) {
-// So old a CPU is not worth the compiling.
-run(context, orbits::engine::SplittingJob{job});
-} else if (job.plan.megno) {
+    // So old a CPU is not worth the compiling.
+    run(context, orbits::engine::SplittingJob{job});
+  } else if (job.plan.megno) {
     run_fixed<orbit::Dual, false, 2, 3, 4>(context, job);
   } else if (job.plan.compensated) {
     run_fixed<orbit::Number, true, 2, 3, 4>(context, job);

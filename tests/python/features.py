@@ -100,6 +100,10 @@ FEATURES = {
     "align many pairs": lambda device: lambda: lw.align([p[:12] for p in PROTEINS] * 6, device=device),
     "levenshtein": lambda device: lambda: lw.levenshtein(PROTEINS, device=device),
     "orbits": lambda device: orbits(planets(2), transits=True, device=device),
+    "megno": lambda device: orbits(planets(3), megno=True, device=device),
+    "saba": lambda device: orbits(planets(4), method="saba", device=device),
+    "orbits with stops": lambda device: orbits(planets(5), hill_radii=1, max_distance=100, device=device),
+    "adaptive orbits": lambda device: orbits(planets(2), method="hermite-adaptive", device=device),
     # On a GPU these kernels have the largest stacks.
     "crowded orbits": lambda device: orbits(planets(12, 4), method="hermite", megno=True, device=device),
 }
