@@ -45,6 +45,8 @@ struct ConvolutionOperands {
   const Complex<T>* maps = nullptr;
   Index coils = 1;
   T lambda = 0;
+  /// With maps: `result` holds the sum over earlier coils, which takes the place of λ·image.
+  bool continues = false;
   /// A flag on the device. While it is set, queued GPU work does nothing.
   const int* skip = nullptr;
 };

@@ -103,7 +103,7 @@ class Slice {
     const Index offset = slice * volume(job.extent);
     if (job.maps != nullptr) {
       map_ = job.maps + offset;
-      starts_sum_ = slice == 0;
+      starts_sum_ = slice == 0 && !job.continues;
     } else {
       image_ += offset;
       result_ += slice * volume(job.result_extent);

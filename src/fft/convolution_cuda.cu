@@ -32,7 +32,7 @@ void execute(const Context& context, const fft::Convolve<T>& job) {
     const Index members = std::min(job.group, job.slices() - first);
     const Complex<T>* image = job.image + (has_maps ? 0 : first * volume(in));
     Complex<T>* result = job.result + (has_maps ? 0 : first * volume(out));
-    const bool starts_sum = !has_maps || first == 0;
+    const bool starts_sum = !has_maps || (first == 0 && !job.continues);
     const auto rows = [&](const Extent& extent, const Complex<T>* from, Complex<T>* to) {
       return RowStep<T>{along(2, extent, from, to),
                         extent[0] * extent[1] * (has_maps ? 1 : members),

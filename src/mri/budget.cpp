@@ -78,7 +78,6 @@ Index bytes_needed(const Context& context, const Problem& problem, const Demand&
                   static_cast<Index>(demand.prior_arrays * static_cast<double>(unknowns));
   if (unknowns > image || segmented) solving += 4 * unknowns;
   if (sets > 1) solving += 2 * budget.batch * image;
-  if (budget.batch < problem.coils) solving += image;
   if (segmented || demand.unknowns != problem.frames) solving += 2 * sets * image;
   const Index results = (problem.frames * (sets + 1) * image) + (2 * unknowns);
   if (demand.searches) return held + std::max(transforming + solving + unknowns, results);

@@ -160,8 +160,9 @@ CoarseScan coarsen_trajectory(const Context& context, const Problem& problem, co
   nufft::Coordinates<float> points = problem.sampling.points;
   for (int axis = 0; axis < 3; ++axis)
     points.scale[axis] *= static_cast<double>(problem.image[axis]) / static_cast<double>(low[axis]);
-  const nufft::Plan<float> plan(context, points, low,
-                                {.tolerance = transform_options.tolerance, .band_limited = true});
+  const nufft::Plan<float> plan(
+      context, points, low,
+      {.tolerance = transform_options.tolerance, .band_limited = true, .repeatable = true});
   const Buffer<Cfloat> images(context, problem.coils * volume(low));
   plan.adjoint(context, kspace.values.data(), images.data(), problem.coils);
   rescale(context, images, kspace.scale);

@@ -67,16 +67,15 @@ void NormalOperator::through_coils(const Context& context, const fft::Convolutio
   for (Index first = 0; first < coils_; first += batch_) {
     const Index coils = std::min(batch_, coils_ - first);
     if (fuses) {
-      Cfloat* const part = first == 0 ? out : reserve<Cfloat>(context, between_, pixels_);
       convolution.apply(context,
                         {.image = in,
-                         .result = part,
+                         .result = out,
                          .maps = maps_->take(context, 0, first, coils).data(),
                          .coils = coils,
-                         .lambda = first == 0 ? diagonal : 0,
+                         .lambda = diagonal,
+                         .continues = first > 0,
                          .skip = skip},
                         workspace_);
-      if (first > 0) run(context, Modulate{.in = part, .length = pixels_, .out = out, .adds = true});
     } else {
       auto* const before = reserve<Cfloat>(context, between_, 2 * batch_ * pixels_);
       Cfloat* const after = before + (batch_ * pixels_);

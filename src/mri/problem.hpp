@@ -12,7 +12,8 @@ namespace lanewise::mri {
 
 /// The transforms inside a reconstruction. Their error is far below the noise of any scan, and their grids
 /// take less memory than the solver does later.
-inline constexpr nufft::PlanOptions transform_options{.tolerance = 1e-4, .grid_bytes = 1'000'000'000};
+inline constexpr nufft::PlanOptions transform_options{
+    .tolerance = 1e-4, .repeatable = true, .grid_bytes = 1'000'000'000};
 
 /// Coil arrays on the device, known to be finite.
 struct CoilData {

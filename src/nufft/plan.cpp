@@ -35,7 +35,9 @@ Tiling make_tiling(bool on_gpu, const WindowDesign& design) {
   for (int axis = 0; axis < 3; ++axis) {
     const auto cells = static_cast<int>(design.grid[axis]);
     tiling.grid[axis] = cells;
-    tiling.tiles[axis] = cells <= sizes[axis] ? 1 : round_up(ceil_div(cells, sizes[axis]), 2);
+    // On a GPU a box that wrapped round onto itself would be added in no fixed order.
+    const bool is_whole = cells <= (on_gpu ? 1 : sizes[axis]);
+    tiling.tiles[axis] = is_whole ? 1 : round_up(ceil_div(cells, sizes[axis]), 2);
     tiling.per_cell[axis] = 1.0 / cells;
     tiling.per_tile[axis] = 1.0 / tiling.tiles[axis];
     tiling.taps[axis] = cells == 1 ? 1 : design.width;
@@ -107,11 +109,14 @@ Plan<T>::Plan(const Context& context, const Coordinates<T>& points, const Extent
       design_(design_window<T>(image, points.count, options.tolerance)),
       window_(fit_window<T>(design_)),
       tiling_(make_tiling<T>(context.on_gpu(), design_)),
-      members_at_once_(choose_members<T>(context.on_gpu(), design_, options.grid_bytes)) {
+      members_at_once_(choose_members<T>(context.on_gpu(), design_, options.grid_bytes)),
+      repeatable_(options.repeatable) {
   // First, so that a GPU sorts while the host plans.
-  run(context,
-      SortSamples<T>{
-          .tiling = tiling_, .points = points, .band_limited = options.band_limited, .sorted = &sorted_});
+  run(context, SortSamples<T>{.tiling = tiling_,
+                              .points = points,
+                              .band_limited = options.band_limited,
+                              .repeatable = repeatable_,
+                              .sorted = &sorted_});
   if (image[1] == 1) {
     line_.emplace(context, image_scale(design_, image[2], design_.grid[2]), design_.grid[2]);
     return;
@@ -135,7 +140,7 @@ template <class T>
 void Plan<T>::spread(const Context& context, const Complex<T>* values, Complex<T>* grids,
                      Index members) const {
   fill_zero_bytes(context, grids, members * tiling_.cells() * sizeof(Complex<T>));
-  run(context, Spread<T>{transfer(members), values, grids});
+  run(context, Spread<T>{transfer(members), values, grids, repeatable_});
 }
 
 template <class T>

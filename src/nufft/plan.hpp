@@ -14,6 +14,8 @@ struct PlanOptions {
   double tolerance;
   /// Leaves out the samples past the Nyquist limit, which would otherwise wrap round.
   bool band_limited = false;
+  /// A GPU then adds up each cell of the grid in one order, as a CPU always does.
+  bool repeatable = false;
   /// The grids of one pass take no more than this, unless a single one does.
   Index grid_bytes = 1'900'000'000;
 };
@@ -54,6 +56,7 @@ class Plan {
   Window<T> window_;
   Tiling tiling_;
   Index members_at_once_;
+  bool repeatable_;
   SortedSamples<T> sorted_;
   fft::VolumeTransform<T> to_grid_;
   fft::VolumeTransform<T> to_image_;

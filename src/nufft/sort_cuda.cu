@@ -1,57 +1,65 @@
-// A counting sort by atomics, of which the host needs to know nothing.
-#include <cooperative_groups.h>
+// A stable sort by tile, of which the host needs to know nothing.
+#include <bit>
 
 #include "lanes/launch.hpp"
-#include "nufft/tiling.hpp"
+#include "nufft/tile_order.hpp"
+#include "sort/radix_sort.cuh"
 
 namespace lanewise {
 namespace cuda {
 namespace {
 
-/// Takes the next place in a tile. Neighbouring samples mostly share a tile, and then share one atomic.
-__device__ int take_place(int* counters, int tile) {
-  namespace cg = cooperative_groups;
-  const auto peers = cg::labeled_partition(cg::coalesced_threads(), tile);
+/// The first place whose key is at least `key`.
+__device__ int first_place(const unsigned* keys, int count, unsigned key) {
   int first = 0;
-  if (peers.thread_rank() == 0) first = atomicAdd(counters + tile, static_cast<int>(peers.size()));
-  return peers.shfl(first, 0) + static_cast<int>(peers.thread_rank());
+  while (count > 0) {
+    const int half = count / 2;
+    const bool is_after = keys[first + half] < key;
+    first += is_after ? half + 1 : 0;
+    count = is_after ? count - half - 1 : half;
+  }
+  return first;
 }
 
 template <class T>
 void sort_samples(const Context& context, const nufft::SortSamples<T>& job) {
   // Long enough to pay for clearing and adding a tile, short enough to share out the centre of k-space.
-  const int longest = job.tiling.taps[0] > 1 ? 1024 : 320;
-  const int tiles = job.tiling.count();
-  const Index count = job.points.count;
+  const int longest = job.tiling.taps[0] > 1 || job.repeatable ? 1024 : 320;
+  const nufft::TileOrder order(job.tiling, job.repeatable);
+  const auto count = static_cast<int>(job.points.count);
+  const unsigned ranks = order.ranks();
   job.sorted->samples = {context, count};
-  job.sorted->batches =
-      Buffer<nufft::Batch>::zeros(context, std::min<Index>(tiles, count) + (count / longest));
-  const auto counters = Buffer<int>::zeros(context, tiles + 2);
-  int* places = counters.data();
-  int* samples_taken = places + tiles;
-  int* batches_taken = samples_taken + 1;
-  nufft::Sample<T>* samples = job.sorted->samples.data();
-  nufft::Batch* batches = job.sorted->batches.data();
+  job.sorted->batches = Buffer<nufft::Batch>::zeros(context, count > 0 ? ranks + (count / longest) : 0);
+  if (count == 0) return;
 
+  Halves<unsigned> keys(context, count);
+  Halves<unsigned> sources(context, count);
+  for_each(context, count,
+           [=, key = keys.buffer.Current(), source = sources.buffer.Current()] __device__(Index i) {
+             nufft::Sample<T> sample;
+             const int tile = job.tiling.place(job.points, i, job.band_limited, sample);
+             key[i] = tile >= 0 ? order.rank(tile) : ranks;
+             source[i] = static_cast<unsigned>(i);
+           });
+  radix_sort(context, keys.buffer, &sources.buffer, count, static_cast<int>(std::bit_width(ranks)));
+
+  const unsigned* const key = keys.buffer.Current();
+  const unsigned* const source = sources.buffer.Current();
+  nufft::Sample<T>* const samples = job.sorted->samples.data();
+  nufft::Batch* const batches = job.sorted->batches.data();
   for_each(context, count, [=] __device__(Index i) {
     nufft::Sample<T> sample;
-    if (const int tile = job.tiling.place(job.points, i, job.band_limited, sample); tile >= 0)
-      take_place(places, tile);
-  });
-  for_each(context, tiles, [=] __device__(Index tile) {
-    const int tally = places[tile];
-    if (tally == 0) return;
-    const int first = places[tile] = atomicAdd(samples_taken, tally);
-    nufft::Batch* batch = batches + atomicAdd(batches_taken, ceil_div(tally, longest));
-    for (int done = 0; done < tally; done += longest) {
-      *batch++ = {.tile = static_cast<int>(tile), .first = first + done, .count = min(longest, tally - done)};
-    }
-  });
-  for_each(context, count, [=] __device__(Index i) {
-    nufft::Sample<T> sample;
-    if (const int tile = job.tiling.place(job.points, i, job.band_limited, sample); tile >= 0) {
-      samples[take_place(places, tile)] = sample;
-    }
+    const int tile = job.tiling.place(job.points, source[i], job.band_limited, sample);
+    samples[i] = sample;
+    if (tile < 0 || (i > 0 && key[i - 1] == key[i])) return;
+
+    // A tile's first sample lists its batches, in places that no other tile's can reach.
+    const auto first = static_cast<int>(i);
+    const int tally = first_place(key + first, count - first, key[i] + 1);
+    const int after = job.repeatable ? first_place(key, first, order.first_of_colour(key[i])) : 0;
+    nufft::Batch* batch = batches + key[i] + (first / longest);
+    for (int left = tally; left > 0; left -= longest)
+      *batch++ = {.tile = tile, .first = first + tally - left, .count = min(longest, left), .after = after};
   });
 }
 

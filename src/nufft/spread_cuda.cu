@@ -1,6 +1,8 @@
 // A block holds one tile's box in shared memory, with the members of a group side by side in each cell.
 #include <cuda_pipeline_primitives.h>
 
+#include <cuda/atomic>
+
 #include "lanes/divisor.cuh"
 #include "lanes/launch.hpp"
 #include "lanes/prefetch.cuh"
@@ -111,12 +113,45 @@ __device__ void stage_samples(const nufft::Spread<T>& job, const Box<T, group>& 
   }
 }
 
+/// Blocks add their boxes to the grid colour by colour, and those of one tile one after another. Each waits
+/// only for blocks before it, which have been started.
+struct Turns {
+  /// For each group of members: the samples added so far, then whether each batch has been. Null if any order
+  /// will do.
+  int* counters = nullptr;
+
+  __device__ void wait(const nufft::Batch* batches) const {
+    if (counters == nullptr) return;
+    if (threadIdx.x == 0) {
+      const nufft::Batch* const batch = batches + blockIdx.x;
+      const bool follows = blockIdx.x > 0 && batch[-1].count > 0 && batch[-1].tile == batch->tile;
+      const auto counter = at(follows ? blockIdx.x : 0);
+      while (counter.load(::cuda::memory_order_acquire) < (follows ? 1 : batch->after)) __nanosleep(40);
+    }
+    __syncthreads();
+  }
+
+  __device__ void pass(int samples) const {
+    if (counters == nullptr) return;
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    at(blockIdx.x + 1).store(1, ::cuda::memory_order_release);
+    at(0).fetch_add(samples, ::cuda::memory_order_release);
+  }
+
+  __device__ ::cuda::atomic_ref<int, ::cuda::thread_scope_device> at(unsigned counter) const {
+    return ::cuda::atomic_ref<int, ::cuda::thread_scope_device>(
+        counters[(Index{blockIdx.y} * (gridDim.x + 1)) + counter]);
+  }
+};
+
 /// Warp w owns the planes of the box that are w modulo the window's depth, so every window meets each warp in
 /// exactly one plane and no addition is atomic until the box goes to the grid. A warp's lanes cover as many
 /// rows of the window as fit.
 template <class T, int width, int group>
 __global__ void __launch_bounds__(width* warp_size)
-    spread_kernel(const __grid_constant__ nufft::Spread<T> job, const Box<T, group> box) {
+    spread_kernel(const __grid_constant__ nufft::Spread<T> job, const Box<T, group> box, const Turns turns) {
   constexpr int row_lanes = width * group;
   constexpr int rows_at_once = std::min(warp_size / row_lanes, width);
   constexpr int rounds = ceil_div(width, rows_at_once);
@@ -165,11 +200,13 @@ __global__ void __launch_bounds__(width* warp_size)
   }
 
   const auto origin = job.tiling.origin(batch.tile);
+  turns.wait(job.batches);
   for (int element = thread; element < box.size(); element += threads) {
     const Complex<T> value = cells[element];
     if (value.re != 0 || value.im != 0)
       atomic_add(job.grids + box.grid_index(job.tiling, origin, element), value);
   }
+  turns.pass(batch.count);
 }
 
 /// A thread sums one member's window of one sample.
@@ -240,7 +277,9 @@ void execute(const Context& context, const nufft::Spread<T>& job) {
         .threads = static_cast<unsigned>(warps * warp_size),
         .shared_bytes = (box.size() * sizeof(Complex<T>)) +
                         (stage_capacity<Staged<T, w, g>>(warps) * sizeof(Staged<T, w, g>))};
-    launch<spread_kernel<T, w, g>>(context, shape, from_member(job, first), box);
+    const auto counters =
+        job.repeatable ? Buffer<int>::zeros(context, groups * (job.batch_count + 1)) : Buffer<int>();
+    launch<spread_kernel<T, w, g>>(context, shape, from_member(job, first), box, Turns{counters.data()});
   });
 }
 

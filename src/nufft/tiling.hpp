@@ -37,6 +37,8 @@ struct Batch {
   int tile;
   int first;
   int count;
+  /// The samples of the colours before its own, in a repeatable order on a GPU.
+  int after = 0;
 };
 
 struct Tiling {
@@ -92,7 +94,7 @@ struct Tiling {
 template <class T>
 struct SortedSamples {
   Buffer<Sample<T>> samples;
-  /// On a CPU one for each tile, in order. On a GPU in no order, and followed by empty ones.
+  /// On a CPU one for each tile, in order. On a GPU in a `TileOrder`, with empty ones between.
   Buffer<Batch> batches;
 };
 
@@ -102,6 +104,7 @@ struct SortSamples {
   Tiling tiling;
   Coordinates<T> points;
   bool band_limited;
+  bool repeatable;
   SortedSamples<T>* sorted;
 };
 
@@ -122,6 +125,7 @@ template <class T>
 struct Spread : GridTransfer<T> {
   const Complex<T>* values;
   Complex<T>* grids;
+  bool repeatable;
 };
 
 /// Kernel: the adjoint of `Spread`.

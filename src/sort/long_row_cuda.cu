@@ -1,10 +1,10 @@
 // Rows too long for a block go to CUB's radix sort. Several are sorted as one array, and then stably by row.
 #include <bit>
-#include <cub/device/device_radix_sort.cuh>
 #include <vector>
 
 #include "lanes/launch.hpp"
 #include "sort/kernels.hpp"
+#include "sort/radix_sort.cuh"
 
 namespace lanewise {
 namespace cuda {
@@ -38,31 +38,6 @@ struct Pack {
     return length > 0 ? first + place : rows[row].keys.first + place - starts[row];
   }
 };
-
-/// What a radix sort passes its elements to and fro between.
-template <class T>
-struct Halves {
-  Buffer<T> memory;
-  cub::DoubleBuffer<T> buffer;
-
-  Halves(const Context& context, Index size)
-      : memory(context, 2 * round_up(size, 32)), buffer(memory.data(), memory.data() + (memory.size() / 2)) {}
-};
-
-/// Stably, by the low `bits`. `places` may be null.
-template <class Key>
-void radix_sort(const Context& context, cub::DoubleBuffer<Key>& keys, cub::DoubleBuffer<unsigned>* places,
-                unsigned size, int bits) {
-  auto* const stream = static_cast<cudaStream_t>(context.stream());
-  std::size_t bytes = 0;
-  const auto call = [&](void* workspace) {
-    gpu::check(places != nullptr
-                   ? cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, *places, size, 0, bits, stream)
-                   : cub::DeviceRadixSort::SortKeys(workspace, bytes, keys, size, 0, bits, stream));
-  };
-  call(nullptr);
-  call(allocate(context, static_cast<Index>(bytes)).get());
-}
 
 /// One launch for each phase, on keys in device memory. Swapping only neighbours, it is stable.
 template <class Key>

@@ -124,6 +124,18 @@ TEST_P(MemoryLimit, IsKeptAndGivesTheSameImage) {
   }
 }
 
+using Repetition = BackendTest;
+INSTANTIATE_TEST_SUITE_P(On, Repetition, testing::ValuesIn(each_device()), backend_name);
+
+TEST_P(Repetition, GivesTheSameBitsFromCrowdedSpokes) {
+  for (const Shape& shape : {Shape{8, 8}, Shape{96, 80}, Shape{24, 30, 36}}) {
+    const mri::Simulation made = mri::simulate({.shape = shape, .coils = 7, .shots = 900, .noise = 0.01});
+    const mri::Scan scan{.kspace = made.kspace, .trajectory = made.trajectory};
+    const auto solve = [&] { return mri::reconstruct(scan, {.maps = made.maps}, execution()).image; };
+    EXPECT_EQ(relative_error(solve(), exact(solve())), 0) << shape.back();
+  }
+}
+
 TEST_P(MemoryLimit, IsKeptWithFramesAndPriors) {
   const RandomFrames data({64, 96}, 16, 2000);
   for (const mri::ReconstructionOptions& options : data.variants())
