@@ -9,6 +9,24 @@ namespace lanewise {
 namespace cuda {
 namespace {
 
+/// Fills in `sample` and returns its tile, or −1 if it is left out.
+template <class T>
+__device__ int place(const nufft::SortSamples<T>& job, Index i, nufft::Sample<T>& sample) {
+  sample = {.x = {}, .source = static_cast<std::uint32_t>(i), .cell = {}};
+  int tile = 0;
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (job.points.along[axis] == nullptr) continue;
+    const double frequency = job.points.along[axis][i] * job.points.scale[axis];
+    if (job.band_limited && nufft::is_past_nyquist(frequency)) return -1;
+    const nufft::Spot spot = job.tiling.locate(axis, frequency);
+    sample.x[axis] = static_cast<T>(spot.x);
+    sample.cell[axis] = static_cast<std::uint8_t>(spot.cell);
+    tile = (tile * job.tiling.tiles[axis]) + spot.tile;
+  }
+  return tile;
+}
+
 /// The first place whose key is at least `key`.
 __device__ int first_place(const unsigned* keys, int count, unsigned key) {
   int first = 0;
@@ -37,7 +55,7 @@ void sort_samples(const Context& context, const nufft::SortSamples<T>& job) {
   for_each(context, count,
            [=, key = keys.buffer.Current(), source = sources.buffer.Current()] __device__(Index i) {
              nufft::Sample<T> sample;
-             const int tile = job.tiling.place(job.points, i, job.band_limited, sample);
+             const int tile = place(job, i, sample);
              key[i] = tile >= 0 ? order.rank(tile) : ranks;
              source[i] = static_cast<unsigned>(i);
            });
@@ -49,7 +67,7 @@ void sort_samples(const Context& context, const nufft::SortSamples<T>& job) {
   nufft::Batch* const batches = job.sorted->batches.data();
   for_each(context, count, [=] __device__(Index i) {
     nufft::Sample<T> sample;
-    const int tile = job.tiling.place(job.points, source[i], job.band_limited, sample);
+    const int tile = place(job, source[i], sample);
     samples[i] = sample;
     if (tile < 0 || (i > 0 && key[i - 1] == key[i])) return;
 

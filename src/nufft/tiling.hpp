@@ -41,6 +41,19 @@ struct Batch {
   int after = 0;
 };
 
+/// Where a sample's window starts along one axis.
+struct Spot {
+  /// The window's argument.
+  double x;
+  /// Within the tile.
+  int cell;
+  int tile;
+};
+
+LANEWISE_INLINE bool is_past_nyquist(double frequency) {
+  return std::abs(frequency) > 0.5;
+}
+
 struct Tiling {
   std::array<int, 3> grid;
   /// 1 or even, and equal to within a cell, so that tiles of like parity never touch even as the grid wraps.
@@ -66,28 +79,16 @@ struct Tiling {
             start(2, tile % tiles[2])};
   }
 
-  /// Fills in `sample` and returns its tile. With `band_limited`, a sample past the Nyquist limit has tile
-  /// −1; otherwise it wraps round, as the transform does. Zero frequency is at the grid's centre.
-  template <class T>
-  LANEWISE_INLINE int place(const Coordinates<T>& points, Index i, bool band_limited,
-                            Sample<T>& sample) const {
-    sample = {.x = {}, .source = static_cast<std::uint32_t>(i), .cell = {}};
-    int tile = 0;
-    LANEWISE_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      if (points.along[axis] == nullptr) continue;
-      // In double, or the phase would be wrong by the grid's size times the rounding error.
-      const double frequency = points.along[axis][i] * points.scale[axis];
-      if (band_limited && std::abs(frequency) > 0.5) return -1;
-      const double left = ((frequency - std::rint(frequency) + 0.5) * grid[axis]) - (0.5 * taps[axis]);
-      const double first = std::ceil(left);
-      const int cell = static_cast<int>(first) + (first < 0 ? grid[axis] : 0);
-      const auto along = static_cast<int>(((static_cast<double>(cell) * tiles[axis]) + 0.5) * per_cell[axis]);
-      sample.x[axis] = static_cast<T>((2 * (first - left)) - 1);
-      sample.cell[axis] = static_cast<std::uint8_t>(cell - start(axis, along));
-      tile = (tile * tiles[axis]) + along;
-    }
-    return tile;
+  /// For a frequency in cycles per pixel, which wraps round as the transform does. Zero is at the grid's
+  /// centre. It works in double, or the phase would be wrong by the grid's size times the rounding error.
+  [[nodiscard]] LANEWISE_INLINE Spot locate(int axis, double frequency) const {
+    const double left = ((frequency - std::rint(frequency) + 0.5) * grid[axis]) - (0.5 * taps[axis]);
+    // g++ makes no vectors of std::ceil.
+    const double nearest = std::rint(left);
+    const int first = static_cast<int>(nearest) + (nearest < left ? 1 : 0);
+    const int cell = first + (first < 0 ? grid[axis] : 0);
+    const auto tile = static_cast<int>(((static_cast<double>(cell) * tiles[axis]) + 0.5) * per_cell[axis]);
+    return {.x = (2 * (first - left)) - 1, .cell = cell - start(axis, tile), .tile = tile};
   }
 };
 
@@ -103,6 +104,7 @@ template <class T>
 struct SortSamples {
   Tiling tiling;
   Coordinates<T> points;
+  /// Leaves out the samples past the Nyquist limit.
   bool band_limited;
   bool repeatable;
   SortedSamples<T>* sorted;
