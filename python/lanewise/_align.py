@@ -6,6 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _core
 from ._call import Call, Progress, parse_device
 from ._libraries import CPU, NUMPY, Array
@@ -110,11 +112,13 @@ def align(
 
     The other arguments are those of `dtw`.
     """
+    scoring = _scoring(mode, _as_matrix(matrix, match, mismatch), gap_open, gap_extend)
+    execution = Call(parse_device(device), threads, progress).execution()
+    if type(xs) is str and type(ys) is str:
+        return np.int32(_core.score_pair(xs, ys, scoring, execution))
     x = _as_sequences(xs, "xs")
     y = x if ys is None or ys is xs else _as_sequences(ys, "ys")
-    scoring = _scoring(mode, _as_matrix(matrix, match, mismatch), gap_open, gap_extend)
-    with Call(parse_device(device), threads, progress) as call:
-        scores = _core.align(x.values, None if y is x else y.values, scoring, bool(matched), call.execution())
+    scores = _core.align(x.values, None if y is x else y.values, scoring, bool(matched), execution)
     return adopt_scores(NUMPY, scores, result_shapes(x, y, matched)[1])
 
 

@@ -19,7 +19,9 @@ FieldOfView: TypeAlias = float | Sequence[float] | None
 
 
 def parse_device(device: object) -> int | None:
-    return _core.parse_device("auto" if device is None else str(device))
+    if device == "auto":
+        return None
+    return CPU if device == "cpu" else _core.parse_device("auto" if device is None else str(device))
 
 
 def require_numbers(kind: type[int] | type[float], /, **arguments: object) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call, Progress, parse_device
-from ._libraries import CPU, NUMPY, Array, library_of
+from ._libraries import CPU, NUMPY, Array, dtype_name, library_of
 from ._pairs import (
     NO_LENGTHS,
     Alignment,
@@ -31,9 +31,7 @@ _PLAIN = {
 
 
 def _is_integer_array(value: Texts) -> bool:
-    return hasattr(value, "ndim") and str(getattr(value, "dtype", "")).removeprefix("torch.").startswith(
-        ("int", "uint")
-    )
+    return hasattr(value, "ndim") and dtype_name(getattr(value, "dtype", "")).startswith(("int", "uint"))
 
 
 class _Symbols(dict[Hashable, int]):
@@ -70,7 +68,7 @@ def _as_symbols(value: Array) -> Batch | None:
         return None
     library = library_of(value)
     array = library.accept(value, "xs")
-    if "64" in str(array.dtype) and not -(2**31) <= int(array.min()) <= int(array.max()) < 2**31:
+    if "64" in dtype_name(array.dtype) and not -(2**31) <= int(array.min()) <= int(array.max()) < 2**31:
         return None
     return Batch(library, array[None] if array.ndim == 1 else array, NO_LENGTHS, array.ndim == 1)
 

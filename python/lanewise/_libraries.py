@@ -232,6 +232,12 @@ def _claim(kind: type) -> Library:
     return NUMPY
 
 
+@functools.cache
+def dtype_name(dtype: Any) -> Any:
+    """In any of the libraries. NumPy takes microseconds to spell one out."""
+    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+
+
 def library_of(value: Array) -> Library:
     """The library that a value belongs to."""
     kind: type = type(value)

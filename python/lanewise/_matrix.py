@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call, parse_device
-from ._libraries import CPU, NUMPY, Array, Dtype, Library, library_of
+from ._libraries import CPU, NUMPY, Array, Dtype, Library, dtype_name, library_of
 
 if TYPE_CHECKING:
     from ._core import Execution, View, _Matrix
@@ -21,9 +21,13 @@ if TYPE_CHECKING:
 
 def common_dtype(*arrays: Array | None) -> Dtype:
     """Complex if any array is, and in double precision if any is or holds whole numbers."""
-    present = [(library_of(array), array) for array in arrays if array is not None]
-    double = any(library.needs_double(array) for library, array in present)
-    if any(library.is_complex(array) for library, array in present):
+    double = is_complex = False
+    for array in arrays:
+        if array is not None:
+            library = library_of(array)
+            double = double or library.needs_double(array)
+            is_complex = is_complex or library.is_complex(array)
+    if is_complex:
         return "complex128" if double else "complex64"
     return "float64" if double else "float32"
 
@@ -47,7 +51,7 @@ def _as_sparse(value: Any) -> tuple[Array, _Rows] | None:
     elif "sparse" in str(getattr(value, "layout", "")):  # PyTorch
         value = value.detach().to_sparse_csr()
         return value.values(), _Rows(value.crow_indices(), value.col_indices())
-    if all(hasattr(value, name) for name in ("data", "indptr", "indices")):
+    if hasattr(value, "indptr") and hasattr(value, "indices") and hasattr(value, "data"):
         return value.data, _Rows(value.indptr, value.indices)
     return None
 
@@ -62,7 +66,7 @@ def _as_function(value: Any) -> Callable[[Array], Array] | None:
 
 def _borrow_indices(call: Call, value: Array, name: str) -> tuple[View, bool]:
     library = library_of(value)
-    kind = str(value.dtype).removeprefix("torch.")
+    kind = dtype_name(value.dtype)
     if kind not in ("int32", "int64"):
         raise ValueError(f"the matrix's {name} has dtype {value.dtype}; expected int32 or int64")
     view = library.view(value)

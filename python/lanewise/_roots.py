@@ -40,6 +40,9 @@ class RootStatus(enum.IntEnum):
         return self.name
 
 
+_STATUSES = tuple(RootStatus)
+
+
 @dataclass(frozen=True)
 class Roots:
     """Arrays of the arguments' broadcast shape, or scalars for one problem given as numbers."""
@@ -133,9 +136,10 @@ class _Operands:
 
 
 def _as_roots(library: Library, found: _Roots) -> Roots:
-    x, status, evaluations = (library.adopt(exporter) for exporter in found[:3])
+    x, status, evaluations = map(library.adopt, found[:3])
     if library is NUMPY and x.ndim == 0:
-        return Roots(x[()], status[()] == 0, RootStatus(int(status)), evaluations[()], found[3])
+        code = status[()]
+        return Roots(x[()], code == 0, _STATUSES[code], evaluations[()], found[3])
     return Roots(x, status == 0, status, evaluations, found[3])
 
 
@@ -231,10 +235,10 @@ def _multisect(
     return AllRoots(NUMPY.adopt(found[0]), NUMPY.adopt(found[1]), RootStatus(found[2]), *found[3:])
 
 
-def _check_function(f: object, params: Any, args: Any) -> tuple[Mapping[str, Array], Sequence[Array]]:
+def _check_function(f: object, params: Any, args: Any) -> tuple[dict[str, Array], Sequence[Array]]:
     if not isinstance(f, str) and not callable(f):
         raise ValueError(f"f is {f!r}; expected an expression or a function")
-    args = args if isinstance(args, tuple | list) else (args,)
+    args = args if isinstance(args, (tuple, list)) else (args,)
     if isinstance(f, str) and len(args) > 0:
         raise ValueError("args is for a function; give an expression's parameters by name, in params")
     if params is None:
@@ -301,6 +305,9 @@ def find_root(
         raise ValueError(f"method is {method!r}; expected 'chandrupatla' or 'multisection'")
 
     if isinstance(f, str):
+        is_plain = where in (None, CPU) and threads in (None, 1) and progress is None
+        if is_plain and (few := _core.find_few_roots(_parse(f, variable), a, b, named, tolerances)):
+            return _as_roots(NUMPY, few)
         operands = _Operands([("a", a), ("b", b), *named.items()])
         with Call(where, threads, progress) as call:
             first, second, *views = operands.borrow(call)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import _core
 from ._call import Call, parse_device, require_numbers
-from ._libraries import NUMPY, Array, Dtype, Library, library_of
+from ._libraries import NUMPY, Array, Dtype, Library, dtype_name, library_of
 
 if TYPE_CHECKING:
     from ._core import SortKeys, SortOptions, View
@@ -26,18 +25,13 @@ _WORKING: dict[str, Dtype] = {
 }
 
 
-@functools.cache
-def _name_of(dtype: Any) -> Any:
-    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
-
-
 class _Operand:
     """An array that a call has borrowed, and the results that follow its library and device."""
 
     def __init__(self, call: Call, value: Array, name: str, flatten: bool, is_key: bool = True) -> None:
         self.library: Library = library_of(value)
         array = self.library.accept(value, name)
-        self.given: Dtype = _name_of(array.dtype)
+        self.given: Dtype = dtype_name(array.dtype)
         if self.given not in _WORKING or (is_key and self.given == "complex64"):
             expected = "real numbers" if is_key else "numbers"
             raise ValueError(f"{name} has dtype {self.given}; expected {expected} of at most 64 bits")
@@ -65,8 +59,8 @@ def _options(
     if offsets is not None:
         library = library_of(offsets)
         array = library.accept(offsets, "offsets")
-        if "int" not in _name_of(array.dtype):
-            raise ValueError(f"offsets has dtype {_name_of(array.dtype)}; expected whole numbers")
+        if "int" not in dtype_name(array.dtype):
+            raise ValueError(f"offsets has dtype {dtype_name(array.dtype)}; expected whole numbers")
         if not library.orders_by_stream:  # JAX may have no int64
             library, array = NUMPY, NUMPY.accept(array, "offsets")
         view = call.borrow(library, array, "int64")

@@ -85,8 +85,9 @@ std::pair<nb::object, View<T>> new_numpy_array(const Shape& shape) {
     return {nb::ndarray<nb::numpy, T>(held->data(), lengths.size(), lengths.data(), owner).cast(),
             held->view()};
   }
+  constexpr char inexact = std::is_floating_point_v<T> ? 'f' : 'c';
   static const nb::handle dtype =
-      NumPy::get().dtype((std::is_floating_point_v<T> ? "f" : "c") + std::to_string(sizeof(T))).release();
+      NumPy::get().dtype((std::is_integral_v<T> ? 'i' : inexact) + std::to_string(sizeof(T))).release();
   const auto lengths = nb::steal(PyTuple_New(std::ssize(shape)));
   for (Index axis = 0; axis < std::ssize(shape); ++axis) {
     PyTuple_SET_ITEM(lengths.ptr(), axis, nb::int_(shape[axis]).release().ptr());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "numpy_array.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -71,6 +72,45 @@ void bind_search(nb::module_& module, const char* name) {
           WithoutGil());
 }
 
+/// A number of Python's own, or a short NumPy vector of doubles.
+std::optional<Operand<double>> plain_operand(nb::handle value) {
+  constexpr Index longest = 256;
+  const bool is_number = nb::isinstance<nb::float_>(value) || nb::isinstance<nb::int_>(value);
+  if (double number = 0; is_number && nb::try_cast(value, number)) return number;
+  const NumpyArray array(value);
+  if (!array.holds<double>()) return std::nullopt;
+  const View<const double> view = array.view<const double>();
+  if (view.rank() > 1 || view.size() > longest) return std::nullopt;
+  return view;
+}
+
+template <class To, class From>
+nb::object to_numpy(const Array<From>& values) {
+  auto [array, view] = new_numpy_array<To>(values.shape());
+  std::transform(values.data(), values.data() + values.size(), view.data,
+                 [](From value) { return static_cast<To>(value); });
+  return std::move(array);
+}
+
+/// A short cut for so few problems that borrowing their arrays would take longer than solving them. For
+/// anything else it gives None.
+nb::object find_few_roots(const Expression& f, nb::handle a, nb::handle b, const nb::dict& named,
+                          const Tolerances& tolerances) {
+  const auto first = plain_operand(a);
+  const auto second = plain_operand(b);
+  if (!first || !second) return nb::none();
+  Parameters<double> parameters;
+  for (const auto [name, value] : named) {
+    const auto operand = plain_operand(value);
+    if (!operand) return nb::none();
+    parameters.emplace(nb::cast<std::string>(name), *operand);
+  }
+  const Roots<double> found = find_root<double>(f, *first, *second, parameters, options_of(tolerances),
+                                                {.device = Device::cpu(), .threads = 1});
+  return nb::make_tuple(to_numpy<double>(found.x), to_numpy<std::int32_t>(found.status),
+                        to_numpy<std::int32_t>(found.evaluations), found.utilisation.share());
+}
+
 auto multisect_expression(const Expression& f, double a, double b, const std::vector<std::string>& names,
                           const std::vector<View<const double>>& values, Index pieces, bool all,
                           const Execution& execution) {
@@ -97,6 +137,8 @@ void bind_roots(nb::module_& module) {
   nb::class_<Expression>(module, "Expression").def(nb::init<std::string_view, std::string_view>());
   bind_search<float>(module, "RootSearch_float32");
   bind_search<double>(module, "RootSearch_float64");
+  module.def("find_few_roots", &find_few_roots, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg());
   module.def("multisect_expression", &multisect_expression, WithoutGil());
   module.def("multisect_callable", &multisect_callable, WithoutGil());
 }

@@ -79,8 +79,14 @@ std::optional<std::tuple<nb::bytes, nb::bytes>> code_points(const nb::list& text
   const auto points = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size * Index{sizeof(Py_UCS4)}));
   if (!points.is_valid()) throw nb::python_error();
   auto* to = reinterpret_cast<Py_UCS4*>(PyBytes_AsString(points.ptr()));
-  for (std::size_t i = 0; i < lengths.size(); to += lengths[i++])
-    PyUnicode_AsUCS4(nb::handle(texts[i]).ptr(), to, lengths[i], 0);
+  for (const Index* length = lengths.data(); const nb::handle text : texts) {
+    if (PyUnicode_KIND(text.ptr()) == PyUnicode_1BYTE_KIND) {
+      std::copy_n(PyUnicode_1BYTE_DATA(text.ptr()), *length, to);
+    } else {
+      PyUnicode_AsUCS4(text.ptr(), to, *length, 0);
+    }
+    to += *length++;
+  }
   return std::tuple(points, nb::bytes(lengths.data(), lengths.size() * sizeof(Index)));
 }
 
@@ -114,6 +120,10 @@ Array<std::int32_t> align_all(const Texts& xs, const std::optional<Texts>& ys, c
   return align(xs, ys ? *ys : xs, options_of(scoring, matched), execution);
 }
 
+std::int32_t score_pair(std::string x, std::string y, const Scoring& scoring, const Execution& execution) {
+  return *align({std::move(x)}, {std::move(y)}, options_of(scoring, true), execution).data();
+}
+
 auto align_one(const std::string& x, const std::string& y, const Scoring& scoring,
                const Execution& execution) {
   return to_tuple(alignment(x, y, options_of(scoring, false), execution));
@@ -143,6 +153,7 @@ void bind_wavefront(nb::module_& module) {
   module.def("edit_distance", &edit_distance);
   module.def("levenshtein_alignment", &edit_alignment, WithoutGil());
   module.def("align", &align_all, WithoutGil());
+  module.def("score_pair", &score_pair, WithoutGil());
   module.def("alignment", &align_one, WithoutGil());
   module.def("substitution_matrix",
              [](const std::string& name) { return to_tuple(io::read_substitution_matrix(name)); });
