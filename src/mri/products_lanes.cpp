@@ -72,24 +72,43 @@ void execute(const Context& context, const mri::MixRows& job) {
                        });
 }
 #else
-/// A single row of the result streams through a few rows of the input at a time. More of them share a copy
-/// that stays in the first cache, whatever the pitch.
-void mix_strip(const mri::MixRows& job, Index first, Index end) {
-  constexpr Index most_depth = 128;
-  const Index depth = job.weights.count == 1 ? 8 : most_depth;
-  std::array<Value, most_depth> copy;
+int active_lanes(Index i, Index end) {
+  return static_cast<int>(min(Index{lane_count<float>}, end - i));
+}
+
+/// A single row of the result streams through a few rows of the input at a time.
+void mix_one_row(const mri::MixRows& job, Index first, Index end) {
+  constexpr Index depth = 8;
   for (Index from = 0; from < job.in.count; from += depth) {
-    const Index to = min(from + depth, job.in.count);
     for (Index i = first; i < end; i += lane_count<float>) {
-      const auto active = static_cast<int>(min(Index{lane_count<float>}, end - i));
-      const auto input = [&](Index k) { return load(job.in.first + (k * job.in.pitch) + i, active); };
-      if (job.weights.count == 1) {
-        mix_tile<1>(job, 0, i, active, from, to, input);
-        continue;
+      const int active = active_lanes(i, end);
+      mix_tile<1>(job, 0, i, active, from, min(from + depth, job.in.count),
+                  [&](Index k) { return load(job.in.first + (k * job.in.pitch) + i, active); });
+    }
+  }
+}
+
+/// Several rows share a copy of a block. Memory is read and written in runs, since rows that lie a power of
+/// two apart would push one another out of the cache.
+void mix_rows(const mri::MixRows& job, Index first, Index end) {
+  constexpr Index most_depth = 128;
+  std::array<Value, 8 * most_depth> copy;
+  for (Index from = 0; from < job.in.count; from += most_depth) {
+    const Index depth = min(most_depth, job.in.count - from);
+    const Index run = std::ssize(copy) / depth * lane_count<float>;
+    for (Index start = first; start < end; start += run) {
+      const Index stop = min(start + run, end);
+      for (Index k = 0; k < depth; ++k) {
+        const Cfloat* const row = job.in.first + ((from + k) * job.in.pitch);
+        for (Index i = start, at = k; i < stop; i += lane_count<float>, at += depth)
+          copy[at] = load(row + i, active_lanes(i, stop));
       }
-      for (Index k = from; k < to; ++k) copy[k - from] = input(k);
-      for (Index top = 0; top < job.weights.count; top += sums_at_once)
-        mix_tile<sums_at_once>(job, top, i, active, from, to, [&](Index k) { return copy[k - from]; });
+      for (Index top = 0; top < job.weights.count; top += sums_at_once) {
+        for (Index i = start, at = -from; i < stop; i += lane_count<float>, at += depth) {
+          mix_tile<sums_at_once>(job, top, i, active_lanes(i, stop), from, from + depth,
+                                 [&](Index k) { return copy[at + k]; });
+        }
+      }
     }
   }
 }
@@ -100,7 +119,8 @@ void execute(const Context& context, const mri::MixRows& job) {
   for_each_task(context, ceil_div(job.length, strip), lane_count<float>,
                 job.weights.count * job.in.count * strip / 64,
                 [=](Index task, Index /*lane*/, int /*active*/) {
-                  mix_strip(job, task * strip, min((task + 1) * strip, job.length));
+                  (job.weights.count == 1 ? mix_one_row : mix_rows)(job, task * strip,
+                                                                    min((task + 1) * strip, job.length));
                 });
 }
 #endif
