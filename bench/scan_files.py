@@ -37,9 +37,10 @@ def write_scan(folder: Path) -> None:
     )
 
 
-def reading(path: Path) -> Iterator[Row]:
+def reading(path: Path, threads: int) -> Iterator[Row]:
     work = f"read a twix file of {path.stat().st_size / 1e6:.0f} MB to k-space"
-    ours = median_seconds(lambda: [frame.kspace for frame in lw.io.read_dataset(path).frames])
+    with importlib.import_module("threadpoolctl").threadpool_limits(threads, "openmp"):
+        ours = median_seconds(lambda: [frame.kspace for frame in lw.io.read_dataset(path).frames])
     try:
         twixtools = importlib.import_module("twixtools")
     except ImportError:
@@ -75,5 +76,5 @@ def measure(device: str, threads: int) -> Iterator[Row]:
         folder = Path(name)
         write_scan(folder)
         if device == "cpu":
-            yield from reading(folder / "scan.dat")
+            yield from reading(folder / "scan.dat", threads)
         yield from whole_way(folder, device, threads)
