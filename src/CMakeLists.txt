@@ -20,6 +20,10 @@ set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES
 # These wait on the disk and on the standard library's conversions, and compile twice as fast this way.
 file(GLOB orbit_files CONFIGURE_DEPENDS io/orbits/*.cpp)
 set_source_files_properties(${orbit_files} PROPERTIES COMPILE_OPTIONS -O1)
+if(LANEWISE_SANITIZE)
+  # Eigen loads a complex float through a pointer to double, with an instruction that takes any alignment.
+  set_source_files_properties(mri/matrix.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=alignment)
+endif()
 lanewise_compile_for_targets(objects ${sources})
 
 add_library(lanewise SHARED ${objects})
