@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(lanewise VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LANEWISE_CUDA "Build the CUDA back end where nvcc is found" ON)
@@ -6,8 +6,9 @@ option(LANEWISE_FILES "Build the file formats, which the command and the Python 
 option(LANEWISE_MPI "Let several processes share a job where MPI is found" ON)
 option(LANEWISE_TESTS "Build the tests, examples and benchmarks" OFF)
 option(LANEWISE_PYTHON "Build the Python module where nanobind is found" OFF)
-option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 option(LANEWISE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LANEWISE_PORTABLE "Link the C++ run-time in, for machines that lack this compiler's" OFF)
+option(LANEWISE_UNITY "Compile the plain sources of each folder as one" ON)
 set(LANEWISE_ONLY_TARGET "" CACHE STRING "On x86-64, build the kernels for just one of sse4, avx2 and avx512")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

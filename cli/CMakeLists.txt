@@ -4,5 +4,6 @@ target_link_libraries(lanewise_cli PRIVATE lanewise CLI11::CLI11 fmt::fmt)
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(lanewise_cli PRIVATE -O1)
 set_target_properties(lanewise_cli PROPERTIES OUTPUT_NAME lanewise)
-# These stack a dataset's frames as the library does.
-set_source_files_properties(coils.cpp estimates.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+# Two commands stack a dataset's frames as the library does.
+target_include_directories(lanewise_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+lanewise_unite_folders(lanewise_cli)

@@ -10,7 +10,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct CoilsSettings {
   io::ScanFiles files;
   std::vector<io::Path> outputs;
   std::vector<io::Path> matrices;
@@ -19,7 +19,7 @@ struct Settings {
   RunSettings run;
 };
 
-Options shared_options(Settings& settings) {
+Options shared_options(CoilsSettings& settings) {
   return {
       {"KSPACE", "FILE", "Raw data, with its coils where its format has them",
        [&](const std::string& name) { settings.files.kspace = name; }, Count::required},
@@ -52,7 +52,7 @@ class RawData {
   /// (coil, *stack, *samples)
   [[nodiscard]] const View<const Complex64>& coils_first() const { return coils_first_; }
 
-  void write_mixed(const Settings& settings, const Array<Complex64>& matrix,
+  void write_mixed(const CoilsSettings& settings, const Array<Complex64>& matrix,
                    const Execution& execution) const {
     const Array<Complex64> mixed = mri::mix_coils(matrix, coils_first_, execution);
     io::Layout layout = dataset_.layout;
@@ -68,7 +68,7 @@ class RawData {
   /// With axis `first` at the front of those of the coils and the stack.
   [[nodiscard]] View<const Complex64> rotated(const View<const Complex64>& view, Index first) const {
     std::vector<int> axes(view.rank());
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
     std::rotate(axes.begin(), axes.begin() + first, axes.begin() + std::ssize(dataset_.stack) + 1);
     return view.with_axes(axes);
   }
@@ -78,13 +78,13 @@ class RawData {
   View<const Complex64> coils_first_;
 };
 
-void check_files(const Settings& settings) {
+void check_files(const CoilsSettings& settings) {
   std::vector<io::Path> outputs = settings.outputs;
   outputs.insert(outputs.end(), settings.matrices.begin(), settings.matrices.end());
   io::check_outputs(outputs, inputs_of(settings.files));
 }
 
-int whiten(const Settings& settings) {
+int whiten(const CoilsSettings& settings) {
   Console console(settings.run);
   check_files(settings);
   const RawData data(settings.files, console.execution());
@@ -102,7 +102,7 @@ int whiten(const Settings& settings) {
   return exit_success;
 }
 
-int compress(const Settings& settings) {
+int compress(const CoilsSettings& settings) {
   Console console(settings.run);
   check_files(settings);
   const RawData data(settings.files, console.execution());
@@ -120,7 +120,7 @@ int compress(const Settings& settings) {
 }  // namespace
 
 Command whiten_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<CoilsSettings>();
   const Options own{{"--noise", "FILE", "Noise samples, or a scan with noise records [those in KSPACE]",
                      [=](const std::string& name) { settings->files.noise = name; }},
                     {"--dwell-ratio", "R", "Its dwell time over that of the data [from the header, or 1]",
@@ -133,7 +133,7 @@ Command whiten_command() {
 }
 
 Command compress_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<CoilsSettings>();
   mri::CompressionOptions& compression = settings->compression;
   const Options own{
       {"--coils", "N", "Virtual coils to keep [the fewest that hold the energy]",

@@ -5,13 +5,13 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct ConvertSettings {
   io::Path input;
   std::vector<io::Path> output;
   io::Content content = io::Content::image;
 };
 
-Options options_for(Settings& settings) {
+Options options_for(ConvertSettings& settings) {
   return {
       {"IN", "FILE", ".cfl, .npy, .npz[:NAME], .mat[:NAME], Siemens .dat, or ISMRMRD or fastMRI .h5",
        [&](const std::string& name) { settings.input = name; }, Count::required},
@@ -27,7 +27,7 @@ Options options_for(Settings& settings) {
 }  // namespace
 
 Command convert_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ConvertSettings>();
   return {.name = "convert",
           .summary = "Rewrite a file in another format",
           .examples =

@@ -10,7 +10,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct ConvolveSettings {
   io::SignalFile signal;
   io::SignalFile kernel;
   std::vector<io::Path> outputs;
@@ -19,7 +19,7 @@ struct Settings {
   RunSettings run;
 };
 
-Options options_for(Settings& settings) {
+Options options_for(ConvolveSettings& settings) {
   const Options own{
       {"SIGNAL", "FILE", ".npy, .cfl, or a table: .csv, .tsv or .txt",
        [&](const std::string& name) { settings.signal.path = name; }, Count::required},
@@ -54,7 +54,7 @@ View<const Real> real_parts(const Array<std::complex<Real>>& array) {
 }
 
 template <class T>
-void convolve(const Settings& settings, Console& console, const View<const T>& signal,
+void convolve(const ConvolveSettings& settings, Console& console, const View<const T>& signal,
               const View<const T>& kernel) {
   const Convolver<T> convolver(kernel, signal.shape, settings.convolve, console.execution());
   Array<T> result(convolver.result_shape());
@@ -73,7 +73,7 @@ void convolve(const Settings& settings, Console& console, const View<const T>& s
 }
 
 template <class Real>
-void convolve_in(const Settings& settings, Console& console) {
+void convolve_in(const ConvolveSettings& settings, Console& console) {
   io::SignalFile kernel_file = settings.kernel;
   kernel_file.csv = settings.signal.csv;
   const auto signal = io::read_signal<std::complex<Real>>(settings.signal);
@@ -85,7 +85,7 @@ void convolve_in(const Settings& settings, Console& console) {
   }
 }
 
-int run(const Settings& settings) {
+int run(const ConvolveSettings& settings) {
   Console console(settings.run);
   const std::vector inputs{settings.signal.path, settings.kernel.path};
   io::check_outputs(settings.outputs, inputs);
@@ -102,7 +102,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command convolve_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ConvolveSettings>();
   return {.name = "convolve",
           .summary = "Convolve an array or a table's column with a kernel",
           .examples =

@@ -4,7 +4,7 @@
 namespace lanewise::cli {
 namespace {
 
-int run() {
+int list_devices() {
   Table table;
   for (const DeviceInfo& info : devices()) {
     std::string text = fmt::format("{}, {:.1f} GB", info.name, static_cast<double>(info.memory_bytes) / 1e9);
@@ -26,7 +26,7 @@ Command devices_command() {
           .summary = "List the CPU and the GPUs that --device can name",
           .examples = "  lanewise devices",
           .options = {},
-          .run = run};
+          .run = list_devices};
 }
 
 }  // namespace lanewise::cli

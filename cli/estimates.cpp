@@ -8,7 +8,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct EstimatesSettings {
   io::ScanFiles files;
   std::vector<io::Path> outputs;
   RunSettings run;
@@ -19,15 +19,15 @@ const mri::Scan& middle_scan(const io::Dataset& dataset) {
   return dataset.frames[dataset.frames.size() / 2].scan;
 }
 
-int print_noise(const Settings& settings) {
+int print_noise(const EstimatesSettings& settings) {
   const Console console(settings.run);
   const io::Dataset dataset = io::read_dataset(settings.files);
   fmt::print("{:.6g}\n", mri::estimate_noise(middle_scan(dataset), console.execution()));
   return exit_success;
 }
 
-void write_corrected(const Settings& settings, const io::Dataset& dataset, const mri::GradientDelays& delays,
-                     const Execution& execution) {
+void write_corrected(const EstimatesSettings& settings, const io::Dataset& dataset,
+                     const mri::GradientDelays& delays, const Execution& execution) {
   Array<float> stacked;
   for (Index index = 0; const io::Frame& frame : dataset.frames) {
     const Array<float> moved =
@@ -42,7 +42,7 @@ void write_corrected(const Settings& settings, const io::Dataset& dataset, const
   write_outputs(outputs, execution);
 }
 
-int print_delays(const Settings& settings) {
+int print_delays(const EstimatesSettings& settings) {
   const Console console(settings.run);
   io::check_outputs(settings.outputs, inputs_of(settings.files));
   const io::Dataset dataset = io::read_dataset(settings.files);
@@ -64,7 +64,7 @@ int print_delays(const Settings& settings) {
 }  // namespace
 
 Command noise_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<EstimatesSettings>();
   return {.name = "noise",
           .summary = "Estimate the noise in each sample from outer k-space",
           .examples = "  lanewise noise kspace.cfl -t traj.cfl",
@@ -73,7 +73,7 @@ Command noise_command() {
 }
 
 Command delays_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<EstimatesSettings>();
   const Options own{{"-o,--output", "FILE", "Write the corrected trajectory; may be repeated",
                      add_output(settings->outputs), Count::any}};
   return {.name = "delays",

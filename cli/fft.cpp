@@ -13,7 +13,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct FftSettings {
   io::SignalFile input;
   std::vector<io::Path> outputs;
   bool inverse = false;
@@ -35,7 +35,7 @@ int choose(const std::string& text, const std::vector<std::string_view>& choices
   return static_cast<int>(found - choices.begin());
 }
 
-Options options_for(Settings& settings) {
+Options options_for(FftSettings& settings) {
   const Options own{
       {"IN", "FILE", ".npy, .cfl, or a table: .csv, .tsv or .txt",
        [&](const std::string& name) { settings.input.path = name; }, Count::required},
@@ -69,7 +69,7 @@ Options options_for(Settings& settings) {
   return join({own, run_options(settings.run)});
 }
 
-void check(const Settings& settings) {
+void check(const FftSettings& settings) {
   const io::SignalFile& input = settings.input;
   if (!io::is_csv_name(input.path) &&
       (!input.column.empty() || !input.imaginary_column.empty() || input.csv.decimal_mark)) {
@@ -82,12 +82,12 @@ void check(const Settings& settings) {
 }
 
 /// The transformed axes, counted from 0.
-std::vector<int> axes_of(const Settings& settings, const Shape& input) {
+std::vector<int> axes_of(const FftSettings& settings, const Shape& input) {
   const auto rank = static_cast<int>(input.size());
   std::vector<int> axes = settings.fft.axes;
   if (axes.empty()) {
     axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
   }
   if (axes.empty()) throw InvalidArgument("the input is one number; expected an array");
   for (int& axis : axes) {
@@ -99,7 +99,7 @@ std::vector<int> axes_of(const Settings& settings, const Shape& input) {
   return axes;
 }
 
-Shape signal_shape(const Settings& settings, Shape shape, const std::vector<int>& axes) {
+Shape signal_shape(const FftSettings& settings, Shape shape, const std::vector<int>& axes) {
   if (settings.size.empty() && settings.real && settings.inverse)
     shape[axes.back()] = 2 * (shape[axes.back()] - 1);
   if (settings.size.size() > 1 && settings.size.size() != axes.size()) {
@@ -113,7 +113,8 @@ Shape signal_shape(const Settings& settings, Shape shape, const std::vector<int>
 }
 
 /// The one transformed axis that is longer than 1.
-io::SpectrumAxis plotted_axis(const Settings& settings, const Shape& signal, const std::vector<int>& axes) {
+io::SpectrumAxis plotted_axis(const FftSettings& settings, const Shape& signal,
+                              const std::vector<int>& axes) {
   const auto is_long = [&](int axis) { return signal[axis] > 1; };
   if (std::ranges::count_if(axes, is_long) > 1) {
     throw InvalidArgument(
@@ -127,7 +128,7 @@ io::SpectrumAxis plotted_axis(const Settings& settings, const Shape& signal, con
 }
 
 template <class Real>
-std::vector<io::Document> draw_plots(const Settings& settings, const Array<std::complex<Real>>& spectrum,
+std::vector<io::Document> draw_plots(const FftSettings& settings, const Array<std::complex<Real>>& spectrum,
                                      const io::SpectrumAxis& along) {
   io::Plot plot = io::spectrum_plot(spectrum.view(), along);
   plot.title = "Spectrum of " + settings.input.path.filename().string();
@@ -141,7 +142,7 @@ std::vector<io::Document> draw_plots(const Settings& settings, const Array<std::
 
 /// `Signal` is real or complex.
 template <class Signal, class Plan>
-void transform(const Settings& settings, Console& console) {
+void transform(const FftSettings& settings, Console& console) {
   using Complex = typename Plan::Complex;
   Array<Signal> signal;
   Array<Complex> spectrum;
@@ -185,7 +186,7 @@ void transform(const Settings& settings, Console& console) {
 }
 
 template <class Real>
-void transform_in(const Settings& settings, Console& console) {
+void transform_in(const FftSettings& settings, Console& console) {
   if (settings.real) {
     transform<Real, BasicRealFft<Real>>(settings, console);
   } else {
@@ -193,7 +194,7 @@ void transform_in(const Settings& settings, Console& console) {
   }
 }
 
-int run(const Settings& settings) {
+int run(const FftSettings& settings) {
   Console console(settings.run);
   std::vector<io::Path> written = settings.outputs;
   written.insert(written.end(), settings.plots.begin(), settings.plots.end());
@@ -211,7 +212,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command fft_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<FftSettings>();
   return {.name = "fft",
           .summary = "Fourier-transform an array or a table's column",
           .examples =

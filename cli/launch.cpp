@@ -62,7 +62,8 @@ int end_with_error(const std::string& message, int status, bool is_refusal) {
   // With no MPI between them, the others give rank 0 time to say the same, and the launcher time to end them.
   if (ranks().size() == 1 && find_launch().value_or(Launch{}).rank > 0)
     std::this_thread::sleep_for(std::chrono::seconds(5));
-  std::fprintf(stderr, "lanewise: %s\n", message.c_str());
+  // Unlike std::println, it cannot throw when stderr is full.
+  std::fputs(("lanewise: " + message + "\n").c_str(), stderr);
   ranks().abort(status);
   return status;
 }

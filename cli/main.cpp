@@ -51,7 +51,7 @@ void add_commands(CLI::App& app, const std::vector<Command>& commands, const std
     CLI::App& subcommand = *parent.add_subcommand(command.name.substr(own), command.summary);
     subcommand.footer("Examples:\n" + command.examples);
     // Adding every command's options would take a quarter of a short run.
-    if (std::ranges::count(words, command.name.substr(own)) == 0) continue;
+    if (!std::ranges::contains(words, command.name.substr(own))) continue;
     for (const Option& option : command.options) add_option(subcommand, option, current_option);
   }
   app.footer("Run 'lanewise COMMAND --help' for a command's options and examples.");

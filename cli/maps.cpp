@@ -5,21 +5,21 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct MapsSettings {
   io::ScanFiles files;
   std::vector<io::Path> outputs;
   mri::EspiritOptions espirit;
   RunSettings run;
 };
 
-Options options_for(Settings& settings) {
+Options options_for(MapsSettings& settings) {
   const Options own{{"-o,--output", "FILE", "Write the maps; may be repeated", add_output(settings.outputs),
                      Count::at_least_one}};
   return join(
       {own, scan_options(settings.files), espirit_options(settings.espirit), run_options(settings.run)});
 }
 
-int run(const Settings& settings) {
+int run(const MapsSettings& settings) {
   Console console(settings.run);
   io::check_outputs(settings.outputs, inputs_of(settings.files));
   const io::Dataset dataset = io::read_dataset(settings.files);
@@ -37,7 +37,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command maps_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<MapsSettings>();
   return {.name = "maps",
           .summary = "Estimate coil maps by ESPIRiT",
           .examples =

@@ -9,7 +9,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct NufftSettings {
   io::TransformRequest request;
   std::optional<double> tolerance;
   std::vector<io::Path> outputs;
@@ -24,7 +24,7 @@ io::Operation parse_operation(const std::string& name) {
   return static_cast<io::Operation>(found - names.begin());
 }
 
-Options options_for(Settings& settings) {
+Options options_for(NufftSettings& settings) {
   io::TransformRequest& request = settings.request;
   const Options files{
       {"OPERATION", "NAME", "forward, adjoint, normal, or density for the compensating weights",
@@ -47,7 +47,7 @@ Options options_for(Settings& settings) {
       {files, unit_options(request.units, request.field_of_view), accuracy, run_options(settings.run)});
 }
 
-void check(const Settings& settings) {
+void check(const NufftSettings& settings) {
   const io::TransformRequest& request = settings.request;
   const bool weighs = request.operation == io::Operation::density;
   if (weighs && (!request.input.empty() || request.exact))
@@ -57,7 +57,7 @@ void check(const Settings& settings) {
     throw InvalidArgument("--exact approximates nothing, and takes no --tol");
 }
 
-int run(const Settings& settings) {
+int run(const NufftSettings& settings) {
   Console console(settings.run);
   io::TransformRequest request = settings.request;
   request.tolerance = settings.tolerance.value_or(request.tolerance);
@@ -82,7 +82,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command nufft_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<NufftSettings>();
   return {.name = "nufft",
           .summary = "Non-uniform Fourier transforms, fast or exact",
           .examples =

@@ -15,7 +15,7 @@ double parse_gravity(const std::string& text) {
 bool has_any(const io::Path& path, std::span<const std::string_view> extensions) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::count(extensions, extension) > 0;
+  return std::ranges::contains(extensions, extension);
 }
 
 }  // namespace

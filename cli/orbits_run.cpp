@@ -8,7 +8,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct OrbitsRunSettings {
   OrbitInput input;
   OrbitIntegration integration;
   std::vector<io::Path> outputs;
@@ -19,7 +19,7 @@ struct Settings {
   }
 };
 
-struct RunCommandSettings : Settings {
+struct RunCommandSettings : OrbitsRunSettings {
   std::vector<io::Path> final_states;
   std::optional<Index> snapshots;
   std::optional<double> snapshot_interval;
@@ -150,7 +150,7 @@ int run(const RunCommandSettings& settings) {
   return exit_success;
 }
 
-struct MapSettings : Settings {
+struct MapSettings : OrbitsRunSettings {
   orbits::MapOptions map;
   int axes_given = 0;
 };
@@ -173,7 +173,7 @@ int draw_map(const MapSettings& settings) {
   return exit_success;
 }
 
-struct TransitSettings : Settings {
+struct TransitSettings : OrbitsRunSettings {
   std::vector<io::Path> observed_transits;
   std::vector<io::Path> observed_velocities;
   double velocity_scale = 1;

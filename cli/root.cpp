@@ -10,7 +10,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct RootSettings {
   std::string expression;
   std::string variable = "x";
   io::RootInputs inputs;
@@ -41,7 +41,7 @@ Setter set_named(std::map<std::string, std::string>& target) {
   };
 }
 
-Options options_for(Settings& settings) {
+Options options_for(RootSettings& settings) {
   const Options own{
       {"EXPRESSION", "TEXT", "Such as 'x - e*sin(x) - M'; every name but x and pi is a parameter",
        [&](const std::string& text) { settings.expression = text.substr(text.starts_with(" -") ? 1 : 0); },
@@ -79,7 +79,7 @@ Options options_for(Settings& settings) {
   return join({own, run_options(settings.run)});
 }
 
-void check(const Settings& settings) {
+void check(const RootSettings& settings) {
   if (settings.asks_for_multisection() && !settings.by_multisection.value_or(true)) {
     throw InvalidArgument("--all and --pieces need --method multisection");
   }
@@ -99,8 +99,8 @@ std::string_view explain(RootStatus status) {
 
 /// `printed` goes to stdout if no file is named.
 template <class T>
-void deliver(const Settings& settings, const Console& console, const View<const T>& x, const std::string& csv,
-             std::string_view printed) {
+void deliver(const RootSettings& settings, const Console& console, const View<const T>& x,
+             const std::string& csv, std::string_view printed) {
   std::vector<io::Output> arrays;
   std::vector<io::Document> tables;
   for (const io::Path& path : settings.outputs) {
@@ -118,7 +118,7 @@ void deliver(const Settings& settings, const Console& console, const View<const 
 }
 
 template <class T>
-int run_multisection(const Settings& settings, Console& console, const Expression& f,
+int run_multisection(const RootSettings& settings, Console& console, const Expression& f,
                      const io::RootProblems<T>& problems) {
   if (problems.a.size() != 1 || problems.b.size() != 1) {
     throw InvalidArgument("the bracket has many values; multisection solves one problem");
@@ -151,7 +151,7 @@ int run_multisection(const Settings& settings, Console& console, const Expressio
 }
 
 template <class T>
-int run_chandrupatla(const Settings& settings, Console& console, const Expression& f,
+int run_chandrupatla(const RootSettings& settings, Console& console, const Expression& f,
                      const io::RootProblems<T>& problems) {
   const Roots<T> found =
       find_root<T>(f, problems.a, problems.b, problems.parameters, settings.search, console.execution());
@@ -181,7 +181,7 @@ int run_chandrupatla(const Settings& settings, Console& console, const Expressio
 }
 
 template <class T>
-int run_in(const Settings& settings, Console& console, const Expression& f) {
+int run_in(const RootSettings& settings, Console& console, const Expression& f) {
   const auto problems = io::read_root_problems<T>(f, settings.inputs);
   const bool is_single = settings.inputs.files().empty();
   if (settings.asks_for_multisection() || (is_single && !settings.asks_for_chandrupatla())) {
@@ -190,7 +190,7 @@ int run_in(const Settings& settings, Console& console, const Expression& f) {
   return run_chandrupatla(settings, console, f, problems);
 }
 
-int run(const Settings& settings) {
+int run(const RootSettings& settings) {
   Console console(settings.run);
   const Expression f(settings.expression, settings.variable);
   const std::vector<io::Path> files = settings.inputs.files();
@@ -204,7 +204,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command root_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<RootSettings>();
   return {.name = "root",
           .summary = "Find where an expression is zero, for one problem or millions",
           .examples =

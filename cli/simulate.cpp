@@ -7,7 +7,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct SimulateSettings {
   mri::SimulationOptions simulation;
   std::vector<io::Path> kspace;
   std::vector<io::Path> trajectory;
@@ -16,7 +16,7 @@ struct Settings {
   RunSettings run;
 };
 
-Options options_for(Settings& settings) {
+Options options_for(SimulateSettings& settings) {
   mri::SimulationOptions& simulation = settings.simulation;
   const Options own{
       {"-o,--output", "FILE", "Write the k-space", add_output(settings.kspace), Count::at_least_one},
@@ -41,14 +41,14 @@ Options options_for(Settings& settings) {
   return join({own, run_options(settings.run)});
 }
 
-void check(const Settings& settings) {
+void check(const SimulateSettings& settings) {
   const bool cartesian = settings.simulation.sampling == mri::Sampling::cartesian;
   if (cartesian == settings.trajectory.empty()) return;
   throw InvalidArgument(cartesian ? "a Cartesian scan has no trajectory; leave out -t"
                                   : "the scan cannot be reconstructed without its trajectory; give -t FILE");
 }
 
-int run(const Settings& settings) {
+int run(const SimulateSettings& settings) {
   Console console(settings.run);
   std::vector<io::Path> paths;
   for (const auto* group : {&settings.kspace, &settings.trajectory, &settings.maps, &settings.image}) {
@@ -78,7 +78,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command simulate_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<SimulateSettings>();
   return {.name = "simulate",
           .summary = "Make a multi-coil scan of an analytic phantom",
           .examples =

@@ -11,7 +11,7 @@ namespace {
 using linalg::Outcome;
 using linalg::Status;
 
-struct Settings {
+struct SolveSettings {
   io::Path matrix;
   std::optional<io::Path> b;
   std::optional<io::Path> guess;
@@ -29,12 +29,12 @@ void require_extension(const io::Path& path, std::initializer_list<std::string_v
                        std::string_view expected) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (std::ranges::count(extensions, extension) == 0)
+  if (!std::ranges::contains(extensions, extension))
     throw InvalidArgument(
         fmt::format("found '{}'; expected a name that ends in {}", path.string(), expected));
 }
 
-Options options_for(Settings& settings) {
+Options options_for(SolveSettings& settings) {
   linalg::Options& solve = settings.solve;
   const Options own{
       {"A", "FILE", "The matrix: .mtx, .mtx.gz, .npy or a table. A .npy may hold a batch",
@@ -68,7 +68,7 @@ Options options_for(Settings& settings) {
   return join({own, run_options(settings.run)});
 }
 
-void check(Settings& settings) {
+void check(SolveSettings& settings) {
   const bool is_cg = settings.solve.method == linalg::Method::cg;
   if (is_cg && (settings.weight || settings.solve.step_tolerance))
     throw InvalidArgument("--weight and --step-tol need --method jacobi");
@@ -86,7 +86,7 @@ struct Inputs {
 template <class T>
 View<const T> as_vectors(const Array<T>& array, const Shape& matrix_shape) {
   const bool is_one_vector = matrix_shape.size() == 2 && array.size() == matrix_shape[0] &&
-                             std::ranges::count(array.shape(), array.size()) > 0;
+                             std::ranges::contains(array.shape(), array.size());
   return is_one_vector ? View<const T>(array.data(), {array.size()}) : array.view();
 }
 
@@ -96,7 +96,7 @@ bool approaches_solution(const Outcome& outcome) {
          outcome.status == Status::stagnated;
 }
 
-void write_results(const Settings& settings, const linalg::Report& report, const io::Values& x,
+void write_results(const SolveSettings& settings, const linalg::Report& report, const io::Values& x,
                    const Execution& execution) {
   std::vector<io::Output> outputs;
   std::vector<io::Document> documents;
@@ -118,7 +118,7 @@ void write_results(const Settings& settings, const linalg::Report& report, const
   if (keeps_x && settings.outputs.empty()) io::print_csv(x, stdout, execution);
 }
 
-int conclude(const Settings& settings, const Inputs& inputs, const linalg::Report& report, Device device,
+int conclude(const SolveSettings& settings, const Inputs& inputs, const linalg::Report& report, Device device,
              Console& console) {
   const std::vector<Outcome> systems = report.systems();
   const auto fails = [](const Outcome& outcome) { return outcome.status != Status::converged; };
@@ -144,7 +144,7 @@ int conclude(const Settings& settings, const Inputs& inputs, const linalg::Repor
 }
 
 template <class T>
-int solve_in(const Settings& settings, const Inputs& inputs, Console& console) {
+int solve_in(const SolveSettings& settings, const Inputs& inputs, Console& console) {
   const Execution& execution = console.execution();
   const io::MatrixFile& file = inputs.matrix;
   const Shape& shape = file.shape();
@@ -175,7 +175,7 @@ std::vector<io::Path> with(std::vector<io::Path> paths, std::initializer_list<st
   return paths;
 }
 
-int run(const Settings& settings) {
+int run(const SolveSettings& settings) {
   Console console(settings.run);
   const auto read_vectors = [&](const std::optional<io::Path>& path) -> std::optional<io::MatrixFile> {
     if (!path) return std::nullopt;
@@ -204,7 +204,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command solve_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<SolveSettings>();
   return {.name = "solve",
           .summary = "Solve Ax = b by conjugate gradients or Jacobi's method",
           .examples =

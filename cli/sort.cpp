@@ -9,7 +9,7 @@
 namespace lanewise::cli {
 namespace {
 
-struct Settings {
+struct SortSettings {
   io::Path input;
   std::vector<io::Path> outputs;
   std::vector<std::string> columns;
@@ -34,7 +34,7 @@ Setter add_numbers_output(std::vector<io::Path>& target) {
   };
 }
 
-Options options_for(Settings& settings) {
+Options options_for(SortSettings& settings) {
   constexpr int most_axes = 64;
   const Options own{
       {"IN", "FILE", "The keys: .npy, or a table: .csv, .tsv or .txt",
@@ -63,7 +63,7 @@ Options options_for(Settings& settings) {
   return join({own, run_options(settings.run)});
 }
 
-void check(const Settings& settings) {
+void check(const SortSettings& settings) {
   if (std::ranges::count(std::array{settings.argsort, settings.median, settings.has_values()}, true) > 1)
     throw InvalidArgument("--argsort, --median and values each ask for another result; choose one");
   if (!settings.key_outputs.empty() && !settings.has_values())
@@ -81,7 +81,7 @@ io::Numbers flattened(const io::Numbers& numbers) {
   return flat;
 }
 
-int run(const Settings& settings) {
+int run(const SortSettings& settings) {
   Console console(settings.run);
   std::vector<io::Path> outputs = settings.outputs;
   outputs.insert(outputs.end(), settings.key_outputs.begin(), settings.key_outputs.end());
@@ -136,7 +136,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command sort_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<SortSettings>();
   return {.name = "sort",
           .summary = "Sort rows of numbers, or find their order or medians",
           .examples =

@@ -12,7 +12,7 @@ namespace {
 constexpr Index most_lines = 256;
 constexpr Index most_cycles_drawn = 128;
 
-struct Settings {
+struct WarpSettings {
   std::string subject;
   warp::Memory memory;
   std::optional<int> lanes;
@@ -27,7 +27,7 @@ struct Settings {
   [[nodiscard]] int lane_count() const { return lanes.value_or(32); }
 };
 
-Options options_for(Settings& settings) {
+Options options_for(WarpSettings& settings) {
   const auto set_subject = [&](const std::string& name) {
     if (name != "banks" && name != "wavefront" && name != "multisection" && name != "jobs")
       throw InvalidArgument(fmt::format("found '{}'; expected banks, wavefront, multisection or jobs", name));
@@ -55,7 +55,7 @@ Options options_for(Settings& settings) {
   };
 }
 
-void check(const Settings& settings) {
+void check(const WarpSettings& settings) {
   const auto require = [](bool condition, const char* message) {
     if (!condition) throw InvalidArgument(message);
   };
@@ -75,7 +75,7 @@ void check(const Settings& settings) {
           "--cycles has a job too long; expected at most 1000000000");
 }
 
-Array<Index> accesses_of(const Settings& settings) {
+Array<Index> accesses_of(const WarpSettings& settings) {
   if (!settings.tile.empty()) {
     return warp::tile_accesses(settings.tile.front(), settings.tile.back(),
                                settings.walk.value_or(warp::Walk::columns), settings.lane_count());
@@ -113,7 +113,7 @@ void print_accesses(const warp::BankReport& report) {
   print_rest(std::ssize(report.by_access), "accesses");
 }
 
-void show_banks(const Settings& settings) {
+void show_banks(const WarpSettings& settings) {
   const Array<Index> elements = accesses_of(settings);
   const Index columns = settings.tile.empty() ? 1 : settings.tile.back();
   const warp::BankReport report = warp::report_banks(
@@ -166,7 +166,7 @@ void show_jobs(const std::vector<Index>& cycles, Index lanes) {
   print_utilisation(of_jobs(0, std::ssize(cycles)));
 }
 
-int run(const Settings& settings) {
+int run(const WarpSettings& settings) {
   if (settings.subject == "banks") {
     show_banks(settings);
   } else if (settings.subject == "wavefront") {
@@ -183,7 +183,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command warp_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<WarpSettings>();
   return {.name = "warp",
           .summary = "Show a warp's bank conflicts, or how busy its lanes are",
           .examples =

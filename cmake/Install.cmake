@@ -47,8 +47,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # The first is loaded by name, to draw plots as PNG. The second is for lanewise::lanes.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS librsvg2-2)
+  # The first is loaded by name, to draw plots as PNG. The compiler's copy of the second may be in no package.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "librsvg2-2, libgomp1")
+  # For lanewise::lanes.
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS libhwy-dev)
   include(CPack)
 endif()

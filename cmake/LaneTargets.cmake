@@ -13,10 +13,7 @@ else()
   set(LANEWISE_CPU_TARGETS sse4 avx2 avx512)
 endif()
 set(LANEWISE_FLAGS_sse4 -march=x86-64-v2)
-# For AVX2, g++ would copy a struct of vectors 16 bytes at a time, and a load of a whole one then stalls.
-set(is_gcc_12 $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>>)
-set(LANEWISE_WHOLE_COPIES $<${is_gcc_12}:-mmove-max=512> $<${is_gcc_12}:-mstore-max=512>)
-set(LANEWISE_FLAGS_avx2 -march=x86-64-v3 ${LANEWISE_WHOLE_COPIES})
+set(LANEWISE_FLAGS_avx2 -march=x86-64-v3)
 set(LANEWISE_FLAGS_avx512 -march=x86-64-v4)
 # Highway marks its functions +crypto, and they inline only into callers that are. No kernel uses AES.
 # Its vectors have an empty constructor, before which g++ would drop the zeros of `Lane{}`.
@@ -57,9 +54,11 @@ function(lanewise_compile_for_targets objects)
   list(FILTER lanes INCLUDE REGEX "_lanes\\.cpp$")
   list(FILTER cuda INCLUDE REGEX "\\.cu$")
 
-  lanewise_set_orbit_options(${plain} ${cpu})
+  lanewise_set_orbit_options(${cpu})
   add_library(lanewise_plain OBJECT ${plain})
   target_link_libraries(lanewise_plain PRIVATE lanewise_internal)
+  target_compile_options(lanewise_plain PRIVATE -ffp-contract=off)
+  lanewise_unite_folders(lanewise_plain)
   set(ordered $<TARGET_OBJECTS:lanewise_plain>)
 
   if(LANEWISE_WITH_CUDA)

@@ -18,7 +18,7 @@ target_compile_definitions(lanewise_lanes INTERFACE
 if(neon IN_LIST LANEWISE_CPU_TARGETS)
   set(least_instructions ${LANEWISE_FLAGS_neon})
 else()
-  set(least_instructions -msse4.2 -mpopcnt ${LANEWISE_WHOLE_COPIES})
+  set(least_instructions -msse4.2 -mpopcnt)
 endif()
 target_compile_options(lanewise_lanes INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${least_instructions};-fopenmp;-fno-math-errno;-Wno-psabi>"

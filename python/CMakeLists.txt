@@ -1,8 +1,10 @@
 # Part of the main build, or a project of its own that builds the module for another interpreter against an
 # installed Lanewise.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 if(NOT TARGET lanewise::lanewise)
   project(lanewise_python LANGUAGES CXX)
+  set(CMAKE_CXX_STANDARD 23)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   find_package(lanewise REQUIRED)
 endif()
 

@@ -4,6 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 preset=${LANEWISE_PRESET:-dev}
 build=build/$preset
+settings=()
 venv=$PWD/.venv
 # Lets build folders and clones share compiled objects.
 export CCACHE_BASEDIR=$PWD
@@ -23,10 +24,16 @@ check() {
   "${@:2}" || status=1
 }
 
+# Moves to a build that runs without this compiler's libstdc++. With ccache it is only linked again.
+make_portable() {
+  build=build/$preset-portable
+  settings=(-DLANEWISE_PORTABLE=ON)
+}
+
 # Builds the named targets, or all of them.
 build_targets() {
-  cmake --preset "$preset" > /dev/null
-  cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"}
+  cmake --preset "$preset" -B "$build" "${settings[@]}" > /dev/null
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"}
 }
 
 # Prints a variable of the build's CMake cache.

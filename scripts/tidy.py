@@ -3,6 +3,7 @@
 Usage: tidy.py BUILD_FOLDER [SOURCE ...]
 """
 
+import functools
 import hashlib
 import itertools
 import json
@@ -10,14 +11,38 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-22"
+TIDY, CLANG = "clang-tidy-22", "clang++-22"
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lanewise-tidy"
 # A kernel is checked for one instruction set.
 OTHER_TARGETS = {"-DLANEWISE_TARGET=sse4", "-DLANEWISE_TARGET=avx512"}
+
+
+STANDARD_HEADERS = [
+    "algorithm",
+    "array",
+    "chrono",
+    "cmath",
+    "complex",
+    "filesystem",
+    "functional",
+    "map",
+    "memory",
+    "mutex",
+    "numeric",
+    "optional",
+    "random",
+    "ranges",
+    "span",
+    "string",
+    "variant",
+    "vector",
+]
+PRECOMPILING = threading.Lock()
 
 
 def clang_flags(command: list[str]) -> list[str]:
@@ -33,6 +58,13 @@ def clang_flags(command: list[str]) -> list[str]:
     return flags
 
 
+@functools.cache
+def library_flags(compiler: str) -> list[str]:
+    """Left to itself clang takes the system's libstdc++, which may be older than the compiler's."""
+    libgcc = subprocess.check_output([compiler, "-print-libgcc-file-name"], text=True)
+    return [f"--gcc-install-dir={Path(libgcc.strip()).resolve().parent}"]
+
+
 def cuda_flags(nvcc: str) -> list[str]:
     toolkit = Path(nvcc).resolve().parent.parent
     return [
@@ -40,6 +72,23 @@ def cuda_flags(nvcc: str) -> list[str]:
         f"--cuda-path={toolkit}",
         f"-isystem{toolkit}/include/cccl",
     ]
+
+
+def precompiled(flags: list[str], folder: str) -> list[str]:
+    """Flags that load the standard headers ready parsed, which halves the time of most sources."""
+    language = tuple(flag for flag in flags if not flag.startswith(("-D", "-I", "-isystem")))
+    with PRECOMPILING:
+        return precompile(language, folder)
+
+
+@functools.cache
+def precompile(language: tuple[str, ...], folder: str) -> list[str]:
+    header = Path(folder, f"standard{precompile.cache_info().currsize}.hpp")
+    header.write_text("".join(f"#include <{name}>\n" for name in STANDARD_HEADERS))
+    parsed = header.with_suffix(".pch")
+    options = ["-x", "c++-header", "-fpch-instantiate-templates"]
+    subprocess.run([CLANG, *language, *options, header, "-o", parsed], check=True)
+    return ["-include-pch", str(parsed)]
 
 
 def fingerprint(command: list[str], folder: str, flags: list[str], settings: bytes) -> str:
@@ -56,11 +105,13 @@ def fingerprint(command: list[str], folder: str, flags: list[str], settings: byt
 
 def passes(entry: dict[str, str], settings: bytes) -> bool:
     source, command = Path(entry["file"]), shlex.split(entry["command"])
-    flags = clang_flags(command) + (cuda_flags(command[0]) if source.suffix == ".cu" else [])
+    flags = clang_flags(command) + (cuda_flags if source.suffix == ".cu" else library_flags)(command[0])
     local_checks = b"".join(path.read_bytes() for path in configurations(source))
     stamp = PASSED / fingerprint(command, entry["directory"], flags, settings + local_checks)
     if stamp.exists():
         return True
+    if source.suffix != ".cu":
+        flags += precompiled(flags, entry["directory"])
     result = subprocess.run([TIDY, "--quiet", source, "--", *flags], capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()

@@ -17,9 +17,6 @@ include(SolverText)
 include(Mpi)
 # Without it g++ copies Highway's tables to the stack at every use, and VQSort takes seven times as long.
 set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
-# These wait on the disk and on the standard library's conversions, and compile twice as fast this way.
-file(GLOB orbit_files CONFIGURE_DEPENDS io/orbits/*.cpp)
-set_source_files_properties(${orbit_files} PROPERTIES COMPILE_OPTIONS -O1)
 if(LANEWISE_SANITIZE)
   # Eigen loads a complex float through a pointer to double, with an instruction that takes any alignment.
   set_source_files_properties(mri/matrix.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=alignment)
@@ -44,6 +41,7 @@ endif()
 
 target_include_directories(lanewise_plain SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(lanewise_plain PRIVATE PNG::PNG ZLIB::ZLIB)
+target_compile_definitions(lanewise_plain PRIVATE ZLIB_CONST)
 target_link_libraries(lanewise PRIVATE PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # A module is loaded on first use, from the folder of liblanewise.so, so that nothing else waits for its

@@ -9,6 +9,8 @@ target_link_libraries(lanewise_tests PRIVATE lanewise lanewise_internal GTest::g
 # Optimising the tests harder costs more than it saves.
 target_compile_options(lanewise_tests PRIVATE -O1)
 
+lanewise_unite_folders(lanewise_tests)
+
 add_subdirectory(fuzz)
 
 include(GoogleTest)

@@ -1,5 +1,5 @@
 # A project that uses an installed Lanewise: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(uses_lanewise LANGUAGES CXX)
 
 find_package(lanewise 0.1 REQUIRED)

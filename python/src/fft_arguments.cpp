@@ -58,11 +58,11 @@ void read_several_axes(FftRequest& request, bool from_half, nb::handle points, n
   if (axes.is_none()) {
     if (std::ssize(lengths) > rank) throw InvalidArgument("shape requires more axes than are present");
     request.axes.resize(points.is_none() ? rank : std::ssize(lengths));
-    std::iota(request.axes.begin(), request.axes.end(), rank - std::ssize(request.axes));
+    std::ranges::iota(request.axes, rank - std::ssize(request.axes));
   } else {
     for (const Index index : to_indices(axes, "axes")) {
       const int axis = to_axis(index, rank);
-      if (std::ranges::count(request.axes, axis) > 0) throw InvalidArgument("all axes must be unique");
+      if (std::ranges::contains(request.axes, axis)) throw InvalidArgument("all axes must be unique");
       request.axes.push_back(axis);
     }
   }

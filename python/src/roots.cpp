@@ -79,7 +79,7 @@ std::optional<Operand<double>> plain_operand(nb::handle value) {
   if (double number = 0; is_number && nb::try_cast(value, number)) return number;
   const NumpyArray array(value);
   if (!array.holds<double>()) return std::nullopt;
-  const View<const double> view = array.view<const double>();
+  View<const double> view = array.view<const double>();
   if (view.rank() > 1 || view.size() > longest) return std::nullopt;
   return view;
 }

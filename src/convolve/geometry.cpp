@@ -1,6 +1,7 @@
 #include "convolve/geometry.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/require.hpp"
 
@@ -86,7 +87,8 @@ Geometry::Geometry(const Shape& signal, const Shape& kernel, const ConvolveOptio
 
 std::array<Axis, 3> Geometry::three_axes() const {
   std::array<Axis, 3> axes;
-  std::ranges::copy_backward(convolved, axes.end());
+  for (auto&& [from, to] : std::views::zip(convolved | std::views::reverse, axes | std::views::reverse))
+    to = from;
   return axes;
 }
 

@@ -21,7 +21,7 @@ Index block_length(const Geometry& geometry) {
 /// `batch`, and then the transformed `lengths`.
 fft::Problem make_problem(Shape batch, const Shape& lengths, bool real) {
   std::vector<int> axes(lengths.size());
-  std::iota(axes.begin(), axes.end(), static_cast<int>(batch.size()));
+  std::ranges::iota(axes, static_cast<int>(batch.size()));
   batch.insert(batch.end(), lengths.begin(), lengths.end());
   return {.shape = batch, .axes = axes, .real = real};
 }

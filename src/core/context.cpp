@@ -31,7 +31,7 @@ int resolve_threads(const Execution& execution) {
 Target resolve_target(const Execution& execution, Device device) {
   if (device.is_cuda()) return Target::cuda;
   if (!execution.instruction_set) return static_cast<Target>(default_instruction_set());
-  require<DeviceError>(std::ranges::count(instruction_sets(), *execution.instruction_set) > 0,
+  require<DeviceError>(std::ranges::contains(instruction_sets(), *execution.instruction_set),
                        "this CPU does not run {}", to_string(*execution.instruction_set));
   return static_cast<Target>(*execution.instruction_set);
 }

@@ -106,7 +106,7 @@ class Ledger {
   Index spare_bytes_ = 0;
 };
 
-[[maybe_unused]] const int registered = Ledger::hold_across_fork();
+[[maybe_unused]] const int ledger_registered = Ledger::hold_across_fork();
 
 /// Aligned to a huge page, so that the kernel can back all of it with them.
 void* map_pages(Index bytes) {

@@ -20,7 +20,7 @@ std::vector<int> checked_axes(const Shape& shape, std::vector<int> axes) {
   require(rank > 0, "an FFT needs an array of at least one axis");
   if (axes.empty()) {
     axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
   }
   for (int& axis : axes) {
     require(axis >= -rank && axis < rank, "axis {} is out of range for shape {}", axis, shape);
@@ -132,7 +132,7 @@ class detail::FftPlan {
     if (executor_ == nullptr) return;
 
     const Context context(execution, device_, target_);
-    if (std::ranges::count(in.shape, 0) > 0) {  // padding alone
+    if (std::ranges::contains(in.shape, 0)) {  // padding alone
       const auto zeros = Buffer<Element<Out>>::zeros(context, out.size());
       copy_view(context, view_of<Out>(context, zeros.data(), out.shape), out);
     } else {

@@ -66,7 +66,7 @@ class Stage {
   /// `shape` is the signal's.
   Stage(const Context& context, const Shape& shape, int first, int last, BatchKind kind)
       : order_(shape.size()) {
-    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::iota(order_, 0);
     BatchShape batch{.outer = element_count({shape.begin(), shape.begin() + first}),
                      .lengths = {shape.begin() + first, shape.begin() + last + 1},
                      .inner = element_count({shape.begin() + last + 1, shape.end()})};

@@ -65,7 +65,7 @@ void LineTransform<T>::plan_chirp(const Context& context, const LineSpec& spec) 
   });
 
   std::vector<int> in_order(size);
-  std::iota(in_order.begin(), in_order.end(), 0);
+  std::ranges::iota(in_order, 0);
   positions_ = {context, in_order};
   TransformLines<T> to_spectrum{};
   to_spectrum.passes = plan_.passes();

@@ -11,7 +11,7 @@ namespace lanewise::fft {
 class RootTable {
  public:
   RootTable() = default;
-  explicit RootTable(Index n) : bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n)) / 2)) {
+  explicit RootTable(Index n) : bits_(std::bit_width(static_cast<std::uint64_t>(n)) / 2) {
     for (Index j = 0; j < Index{1} << bits_; ++j) {
       // Kept as its difference from 1, so that the product is rounded only once at full size.
       const std::complex<double> half = root_of_unity(-j, 2 * n);

@@ -82,8 +82,8 @@ Shape cfl_dimensions(const Shape& shape, const Layout& layout, const Path& path)
 
 /// As complex64, with zeros after each run of `width` values, up to `padded_width`.
 template <class T>
-Array<Complex64> widen(const View<const T>& view, Index width, Index padded_width,
-                       const Execution& execution) {
+Array<Complex64> padded_copy(const View<const T>& view, Index width, Index padded_width,
+                             const Execution& execution) {
   const Array<T> packed = to_array(view, Device::cpu(), execution);
   const Index rows = packed.size() / width;
   Array<Complex64> wide({rows, padded_width});
@@ -108,7 +108,7 @@ std::vector<int> stacked_dimensions(const Shape& dimensions) {
 
 std::vector<int> cfl_axis_order(int rank, const Layout& layout) {
   std::vector<int> axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   if (!is_samples(layout.content))
     std::reverse(axes.begin() + std::min(rank, first_inner_axis(layout)), axes.end());
   return axes;
@@ -121,9 +121,9 @@ CflArray to_cfl_array(const Output& output, const Execution& execution) {
     array.dimensions = cfl_dimensions(values.shape, output.layout, output.path);
     const View<const T> view = values.with_axes(cfl_axis_order(values.rank(), output.layout));
     if (output.layout.content == Content::trajectory) {
-      array.copy = widen(view, view.shape.back(), 3, execution);
+      array.copy = padded_copy(view, view.shape.back(), 3, execution);
     } else if constexpr (!std::is_same_v<T, Complex64>) {
-      array.copy = widen(view, view.size(), view.size(), execution);
+      array.copy = padded_copy(view, view.size(), view.size(), execution);
     } else if (view.is_contiguous() && !view.device.is_cuda()) {
       array.data = view.data;
     } else {
@@ -138,7 +138,7 @@ CflArray to_cfl_array(const Output& output, const Execution& execution) {
 ArrayFile read_cfl_header(const Path& path) {
   const CflPair pair = cfl_pair(path);
   const std::string text = InputFile(pair.header).read_text(0, Index{1} << 20);
-  require<FileError>(text.find('\0') == std::string::npos, "{}: is binary or UTF-16; expected ASCII text",
+  require<FileError>(!text.contains('\0'), "{}: is binary or UTF-16; expected ASCII text",
                      pair.header.string());
   Shape shape;
   for (const std::string_view word : split(dimensions_line(text), blanks)) {

@@ -57,8 +57,8 @@ class Scanner {
   bool take_comment_mark() {
     const std::string_view rest(at_, end_);
     const std::string_view first = rest.substr(0, std::min(rest.find_first_of("\r\n,;\t"), rest.size()));
-    const bool is_error = first == "#N/A" || (first.find(' ') == std::string_view::npos &&
-                                              (first.ends_with('!') || first.ends_with('?')));
+    const bool is_error =
+        first == "#N/A" || (!first.contains(' ') && (first.ends_with('!') || first.ends_with('?')));
     if (!first.starts_with('#') || is_error ||
         (first == "#" && delimiter_ != ' ' && rest.size() > 1 && rest[1] == delimiter_))
       return false;
@@ -125,8 +125,7 @@ std::shared_ptr<const CsvRows> read_csv_rows(const std::filesystem::path& path, 
   require_memory(Context(execution, Device::cpu()), bytes_per_byte * file.size(), "reading " + path.string());
   const auto table = std::make_shared<CsvRows>();
   std::string& text = table->text = file.read_text(0, file.size());
-  require<FileError>(text.find('\0') == std::string::npos, "{}: is binary or UTF-16; expected UTF-8 text",
-                     path.string());
+  require<FileError>(!text.contains('\0'), "{}: is binary or UTF-16; expected UTF-8 text", path.string());
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   table->delimiter = find_delimiter(text, options);
 

@@ -18,7 +18,7 @@ constexpr std::string_view typeset_minus = "\xE2\x88\x92";
 std::optional<double> to_number(std::string_view cell, char decimal_mark) {
   std::string plain;
   if (decimal_mark != '.' || cell.starts_with(typeset_minus)) {
-    if (decimal_mark != '.' && cell.find('.') != std::string_view::npos) return std::nullopt;
+    if (decimal_mark != '.' && cell.contains('.')) return std::nullopt;
     plain = cell.starts_with(typeset_minus) ? fmt::format("-{}", cell.substr(typeset_minus.size()))
                                             : std::string(cell);
     std::ranges::replace(plain, decimal_mark, '.');
@@ -36,7 +36,7 @@ bool is_number(std::string_view cell) {
 }
 
 bool is_among(std::string_view cell, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, lower_case(cell)) > 0;
+  return std::ranges::contains(words, lower_case(cell));
 }
 
 /// A number, a mistyped one or a stand-in for one. Taken for a header, it would be dropped in silence.
@@ -126,7 +126,7 @@ void CsvTable::find_body() {
   };
   while (first_body_ > 0 && is_damaged_data(first_body_ - 1)) --first_body_;
   const auto is_known = [&](std::string_view cell) {
-    return std::ranges::count(options_.known_columns, lower_case(cell)) > 0;
+    return std::ranges::contains(options_.known_columns, lower_case(cell));
   };
   for (Index row = first_body_ - 2; row >= 0 && count_numbers(row + 1) > 0; --row) {
     if (count_numbers(row) == 0 && std::ranges::any_of(all[row], is_known)) first_body_ = row + 1;
@@ -248,7 +248,7 @@ char CsvTable::decimal_mark(int column) const {
     for (Index row = 0; row < rows() && !settled[0] && !settled[1]; ++row) {
       const std::string_view cell = text(row, at);
       for (std::size_t m = 0; m < marks.size(); ++m) {
-        if (cell.find(marks.at(m)) == std::string_view::npos || !to_number(cell, marks.at(m))) continue;
+        if (!cell.contains(marks.at(m)) || !to_number(cell, marks.at(m))) continue;
         settled.at(m) = !may_be_thousands(cell, marks.at(m));
         if (at == column && !doubtful) doubtful = row;
       }
@@ -258,7 +258,7 @@ char CsvTable::decimal_mark(int column) const {
   // Semicolons come from countries where a point may part thousands.
   const std::string_view cell = text(*doubtful, column);
   require<FileError>(
-      cell.find(',') == std::string_view::npos && rows_->delimiter != ';',
+      !cell.contains(',') && rows_->delimiter != ';',
       "{}, line {}: '{}' may have a decimal mark or a mark of thousands; name the decimal mark", path_,
       line(*doubtful), printable(cell));
   return '.';

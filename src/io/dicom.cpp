@@ -60,7 +60,7 @@ std::string one_value(std::string text, bool utf8) {
 }
 
 std::string one_of(const std::string& text, std::string_view allowed) {
-  return std::ranges::count(split(allowed, " "), text) > 0 ? text : "";
+  return std::ranges::contains(split(allowed, " "), text) ? text : "";
 }
 
 std::string now(const char* format) {

@@ -23,7 +23,7 @@ std::vector<View<const T>> split_frames(const Arranged<T>& array, const Dataset&
   }
   std::vector<View<const T>> frames{array.view};
   for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
-    const bool varies = std::ranges::count(array.layout.stack, dimensions[axis]) > 0;
+    const bool varies = std::ranges::contains(array.layout.stack, dimensions[axis]);
     std::vector<View<const T>> parts;
     for (const View<const T>& frame : frames) {
       for (Index index = 0; index < dataset.stack[axis]; ++index) {
@@ -128,7 +128,7 @@ void add_trajectory(const ScanFiles& files, Frame& first, Dataset& dataset) {
     if (file.format == Format::mat && view.rank() > inner &&
         view.shape[view.rank() - 2] == dataset.stack.front()) {
       std::vector<int> axes(view.rank());
-      std::iota(axes.begin(), axes.end(), 0);
+      std::ranges::iota(axes, 0);
       std::rotate(axes.begin(), axes.end() - 2, axes.end() - 1);
       view = view.with_axes(axes);
     }
@@ -157,7 +157,7 @@ void add_maps(const Path& path, const mri::Scan& scan, Dataset& dataset) {
   bool has_sets = false;
   if (file.format == Format::cfl) {
     has_sets = !stack.empty() && stack.back() == dimension::map_set &&
-               std::ranges::count(dataset.layout.stack, dimension::map_set) == 0;
+               !std::ranges::contains(dataset.layout.stack, dimension::map_set);
     if (has_sets) stack.pop_back();
   } else {
     // Axes of length 1 are gone, that of a single coil among them.

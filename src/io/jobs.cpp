@@ -56,7 +56,7 @@ Index Jobs::first_of_slice(Index job) const {
                                   dimension::phase};
   Index stride = 1;
   for (Index axis = std::ssize(stack_) - 1; axis >= 0; stride *= stack_[axis--]) {
-    if (axis < std::ssize(dimensions_) && std::ranges::count(same_place, dimensions_[axis]) > 0)
+    if (axis < std::ssize(dimensions_) && std::ranges::contains(same_place, dimensions_[axis]))
       job -= job / stride % stack_[axis] * stride;
   }
   return job;

@@ -14,8 +14,8 @@ CsvOptions csv_options_for(const Path& path, const MatrixFileOptions& options) {
   if (options.csv.decimal_mark || !options.is_matrix || InputFile(path).size() > short_file)
     return options.csv;
   const auto rows = read_csv_rows(path, options.csv);
-  const bool has_decimal_commas = std::ranges::any_of(
-      rows->cells, [](std::string_view cell) { return cell.find(',') != std::string_view::npos; });
+  const bool has_decimal_commas =
+      std::ranges::any_of(rows->cells, [](std::string_view cell) { return cell.contains(','); });
   return rows->delimiter == ',' && !has_decimal_commas ? CsvOptions{.decimal_mark = '.'} : options.csv;
 }
 

@@ -1,7 +1,6 @@
 #include "io/nifti.hpp"
 
 #include <nifti1.h>
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <Eigen/Geometry>

@@ -10,10 +10,10 @@
 namespace lanewise::io {
 namespace {
 
-using Sink = std::function<void(std::string_view)>;
+using TextSink = std::function<void(std::string_view)>;
 
 template <class T>
-void write_rows(const PairScores& scores, const View<const T>& values, const Sink& sink) {
+void write_rows(const PairScores& scores, const View<const T>& values, const TextSink& sink) {
   constexpr std::size_t piece_bytes = 1 << 16;
   std::vector<std::string> ys(scores.ys->size());
   std::ranges::transform(*scores.ys, ys.begin(), csv_text);
@@ -42,7 +42,7 @@ void write_rows(const PairScores& scores, const View<const T>& values, const Sin
   sink(text);
 }
 
-void write_table(const PairScores& scores, const Sink& sink) {
+void write_table(const PairScores& scores, const TextSink& sink) {
   std::visit([&](const auto& values) { write_rows(scores, values, sink); }, scores.values);
 }
 

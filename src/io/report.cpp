@@ -179,7 +179,7 @@ std::string sampling_section(const View<const Complex64>& kspace) {
 
 std::string convergence_section(const std::vector<double>& residuals) {
   PlotLine line{.x = std::vector<double>(residuals.size()), .y = residuals};
-  std::iota(line.x.begin(), line.x.end(), 1);
+  std::ranges::iota(line.x, 1);
   const Plot plot{
       .x = {.label = "iteration"}, .y = {.label = "relative residual", .logarithmic = true}, .lines = {line}};
   return section(

@@ -72,13 +72,13 @@ RootProblems<T> read_root_problems(const Expression& f, const RootInputs& inputs
   std::vector<std::string> names = f.parameters();
   for (const Expression& end : inputs.ends) {
     for (const std::string& name : end.parameters()) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
+      if (!std::ranges::contains(names, name)) names.push_back(name);
     }
   }
   RootProblems<T> problems;
   for (const auto* given : {&inputs.values, &inputs.columns}) {
     for (const auto& [name, value] : *given) {
-      require(std::ranges::count(names, name) > 0, "'{}' is no parameter of the expression or of the bracket",
+      require(std::ranges::contains(names, name), "'{}' is no parameter of the expression or of the bracket",
               printable(name));
     }
   }

@@ -12,16 +12,16 @@
 namespace lanewise::io {
 namespace {
 
-constexpr std::string_view blanks = " \t";
+constexpr std::string_view line_blanks = " \t";
 
 /// A text file's lines, without their ends.
-class Lines {
+class NumberedLines {
  public:
-  explicit Lines(const Path& path) {
+  explicit NumberedLines(const Path& path) {
     const InputFile file(path);
     text_ = file.read_text(0, file.size());
-    require<FileError>(text_.find('\0') == std::string::npos,
-                       "{}: is binary, compressed or UTF-16; expected UTF-8 text", path.string());
+    require<FileError>(!text_.contains('\0'), "{}: is binary, compressed or UTF-16; expected UTF-8 text",
+                       path.string());
     std::string_view rest = text_;
     if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
     while (!rest.empty()) {
@@ -37,7 +37,7 @@ class Lines {
   std::string_view operator[](Index line) const { return lines_[line]; }
   /// Of the line's first word, or 0.
   [[nodiscard]] char first_letter(Index line) const {
-    const std::size_t at = lines_[line].find_first_not_of(blanks);
+    const std::size_t at = lines_[line].find_first_not_of(line_blanks);
     return at == std::string_view::npos ? '\0' : lines_[line][at];
   }
 
@@ -52,7 +52,7 @@ void append_residues(std::string_view text, const Path& path, Index line, std::s
     const auto capital = static_cast<char>(letter & ~('a' - 'A'));
     if (capital >= 'A' && capital <= 'Z') {
       residues += capital;
-    } else if (left_out.find(letter) == std::string_view::npos) {
+    } else if (!left_out.contains(letter)) {
       fail<FileError>("{}, line {}: found '{}' among the residues; expected letters", path.string(), line,
                       printable({&letter, 1}));
     }
@@ -66,7 +66,8 @@ void add(NamedTexts& all, std::string_view name, std::string_view text, Index li
 }
 
 void add_header(NamedTexts& all, std::string_view header, Index line) {
-  const std::vector<std::string_view> words = split(header.substr(header.find_first_of(">@") + 1), blanks);
+  const std::vector<std::string_view> words =
+      split(header.substr(header.find_first_of(">@") + 1), line_blanks);
   const std::string_view first = words.empty() ? "" : words.front();
   add(all, first.substr(0, first.find("\u00A0")), "", line);
 }
@@ -75,7 +76,7 @@ bool is_remark(char first_letter) {
   return first_letter == '\0' || first_letter == ';' || first_letter == '#';
 }
 
-NamedTexts read_fasta(const Lines& lines, const Path& path) {
+NamedTexts read_fasta(const NumberedLines& lines, const Path& path) {
   NamedTexts all;
   for (Index i = 0; i < lines.size(); ++i) {
     if (lines.first_letter(i) == '>') {
@@ -91,7 +92,7 @@ NamedTexts read_fasta(const Lines& lines, const Path& path) {
   return all;
 }
 
-NamedTexts read_fastq(const Lines& lines, const Path& path) {
+NamedTexts read_fastq(const NumberedLines& lines, const Path& path) {
   NamedTexts all;
   for (Index i = 0; i < lines.size(); ++i) {
     if (lines.first_letter(i) == '\0') continue;
@@ -151,10 +152,10 @@ NamedTexts read_table(const Path& path, const std::string& wanted) {
 }
 
 NamedTexts read_lines(const Path& path, bool holds_residues) {
-  const Lines lines(path);
+  const NumberedLines lines(path);
   const std::string extension = lower_case(path.extension().string());
   const auto is_among = [&](std::string_view names) {
-    return std::ranges::count(split(names, " "), extension) > 0;
+    return std::ranges::contains(split(names, " "), extension);
   };
   Index first = 0;
   while (first < lines.size() && is_remark(lines.first_letter(first))) ++first;
@@ -236,12 +237,12 @@ Index check_residues(const NamedTexts& sequences, const Path& path, const Substi
 SubstitutionMatrix read_substitution_matrix(const std::string& name_or_path) {
   std::error_code ignored;
   const std::vector<std::string> names = SubstitutionMatrix::names();
-  if (std::ranges::count(names, lower_case(name_or_path), lower_case) > 0 ||
+  if (std::ranges::contains(names, lower_case(name_or_path), lower_case) ||
       (name_or_path.find_first_of("/.") == std::string::npos &&
        !std::filesystem::exists(name_or_path, ignored))) {
     return SubstitutionMatrix::named(name_or_path);
   }
-  const Lines lines(name_or_path);
+  const NumberedLines lines(name_or_path);
   SubstitutionMatrix matrix;
   std::string rows_read;
   for (Index i = 0; i < lines.size(); ++i) {
@@ -257,7 +258,7 @@ SubstitutionMatrix read_substitution_matrix(const std::string& name_or_path) {
     const std::size_t size = matrix.letters.size();
     const std::size_t row = lower_case(matrix.letters).find(lower_case(cells.front()));
     require<FileError>(cells.size() == size + 1 && cells.front().size() == 1 && row < size &&
-                           rows_read.find(matrix.letters[row]) == std::string::npos,
+                           !rows_read.contains(matrix.letters[row]),
                        "{}, line {}: found '{}' and {} more cells; expected a new letter of {} and {} scores",
                        name_or_path, i + 1, printable(cells.front()), cells.size() - 1,
                        printable(matrix.letters), size);

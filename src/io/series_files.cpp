@@ -98,7 +98,7 @@ class SeriesTable {
     for (const std::string& name : file_->columns) columns_.push_back(table_.column(name));
     if (!columns_.empty()) return;
     const auto is_called = [&](int column, std::string_view names) {
-      return std::ranges::count(split(names, " "), lower_case(table_.names()[column])) > 0;
+      return std::ranges::contains(split(names, " "), lower_case(table_.names()[column]));
     };
     const int last = table_.columns() - 1;
     for (int column = 0; last > 0 && column <= last; ++column) {

@@ -323,7 +323,7 @@ Contents read_twix(const ScanFiles& files, const Execution& execution) {
   const Record image = *first;
   settle_centre(readouts[image.number].header, contents.encodings.front());
   check_gains(gains, image, contents);
-  if (files.whiten && !files.noise && std::ranges::count(contents.records, Role::noise, &Record::role) == 0)
+  if (files.whiten && !files.noise && !std::ranges::contains(contents.records, Role::noise, &Record::role))
     borrow_noise(*file, std::span(measurements).first(number - 1), image, context, contents);
   return contents;
 }

@@ -29,13 +29,13 @@ std::vector<ZipMember> npz_members(const Path& file) {
   return members;
 }
 
-std::string name_of(const ZipMember& member) {
+std::string variable_name(const ZipMember& member) {
   return member.name.substr(0, member.name.size() - member_extension.size());
 }
 
 ArrayFile open_member(const Path& file, const ZipMember& member) {
   auto* const open = module_function<decltype(lanewise_open_zip)>("zip", "lanewise_open_zip");
-  const Path path = with_variable(file, printable(name_of(member)));
+  const Path path = with_variable(file, printable(variable_name(member)));
   check_claim(path, file, static_cast<double>(member.bytes));
   const auto read_from = [open, file, member](Index offset) {
     ReadBytes read;
@@ -120,7 +120,7 @@ std::vector<Variable> list_variables(const Path& file) {
   for (const ZipMember& member : npz_members(file)) {
     try {
       const ArrayFile array = open_member(file, member);
-      variables.push_back({.name = name_of(member), .shape = array.shape, .type = array.type});
+      variables.push_back({.name = variable_name(member), .shape = array.shape, .type = array.type});
     } catch (const NotNumbers&) {
       continue;  // texts and pickles may lie beside the arrays
     }
@@ -144,7 +144,7 @@ std::vector<Variable> named_as(Content content, std::vector<Variable> variables)
       "image img", of_kspace, of_kspace, "trajectory traj ktraj coord coords", "maps smaps mps sens csm"};
   const auto names = split(names_by_content.at(static_cast<std::size_t>(content)), " ");
   std::erase_if(variables, [&](const Variable& variable) {
-    return std::ranges::count(names, lower_case(variable.name.substr(variable.name.rfind('.') + 1))) == 0;
+    return !std::ranges::contains(names, lower_case(variable.name.substr(variable.name.rfind('.') + 1)));
   });
   return variables;
 }
@@ -154,7 +154,7 @@ ArrayFile open_variable(const Path& path, Content content) {
   const Variable variable = choose(parts, content);
   if (input_format(path) == Format::mat) return open_mat_variable(parts.file, variable);
   const std::vector<ZipMember> members = npz_members(parts.file);
-  const auto member = std::ranges::find(members, variable.name, name_of);
+  const auto member = std::ranges::find(members, variable.name, variable_name);
   require<FileError>(member != members.end(), "{}: changed while it was read", parts.file.string());
   return open_member(parts.file, *member);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "core/require.hpp"
 #include "io/cfl.hpp"
@@ -52,7 +53,7 @@ void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& in
     const bool is_series = !is_document && output_format(output) == Format::dicom;
     for (const Path& file : is_document ? std::vector{output} : files_of(output, output_format(output))) {
       const Path target = is_series ? writable_series(file) : writable_target(file);
-      require<FileError>(std::ranges::count(targets, target) == 0, "{}: is named as an output twice",
+      require<FileError>(!std::ranges::contains(targets, target), "{}: is named as an output twice",
                          file.string());
       targets.push_back(target);
     }
@@ -90,7 +91,7 @@ void write(const std::vector<Output>& outputs, const std::vector<Document>& docu
   }
   for (PendingFile& file : pending) file.close();
   // A .hdr goes before its .cfl, whose renaming takes far longer, so that a kill hardly ever parts them.
-  std::for_each(pending.rbegin(), pending.rend(), [](PendingFile& file) { file.commit(); });
+  for (PendingFile& file : pending | std::views::reverse) file.commit();
   for (SeriesFolder& folder : folders) folder.commit();
 }
 

@@ -87,7 +87,7 @@ Operands::Operands(const Shape& matrix, const Shape& array, std::string_view nam
           "{0} has shape {1}, but the matrix has shape {2}; expected {3}, or {3} x k for k vectors", name,
           array, matrix, expected);
   result[batch] = matrix[batch];
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   if (array.size() == matrix.size()) {
     vectors = array.back();
     std::swap(axes[batch], axes[batch + 1]);

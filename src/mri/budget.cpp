@@ -11,7 +11,6 @@ namespace lanewise::mri {
 namespace {
 
 using PointSpread = nufft::PointSpread<float>;
-constexpr Index value_bytes = sizeof(Cfloat);
 /// Tables, totals and the threads' scratch.
 constexpr Index small_bytes = 600'000;
 

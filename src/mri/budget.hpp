@@ -7,6 +7,8 @@
 
 namespace lanewise::mri {
 
+inline constexpr Index value_bytes = sizeof(Cfloat);
+
 /// What a job asks for, beyond the sizes in its `Problem`.
 struct Demand {
   bool iterates = true;

@@ -15,7 +15,7 @@ double wiener_factor(const Problem& problem, const System& system) {
   // That is detail, unless the centre has gaps too. Then the whole object folds over, and λ leaves it folded.
   if (!problem.trajectory) return system.gaps_at_centre ? 2 : 10;
   // The first look at spokes in three dimensions is still blurred, and so too dark.
-  const bool is_ball = problem.image[0] > 1 && std::ranges::count(problem.on_grid(), true) == 0;
+  const bool is_ball = problem.image[0] > 1 && !std::ranges::contains(problem.on_grid(), true);
   return is_ball ? 5 : 16;
 }
 

@@ -53,7 +53,7 @@ View<const Complex64> match_samples(const View<const Complex64>& kspace, const S
 
   // The first order tried is the documented one, which needs no other to fail.
   std::vector<int> order(view.rank());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::vector<View<const Complex64>> matches;
   do {
     View<const Complex64> candidate = view.with_axes(order);

@@ -10,14 +10,14 @@
 namespace lanewise::mri {
 namespace {
 
-constexpr Index most_coils = 1024;
+constexpr Index most_mixed_coils = 1024;
 
 Index count_coils(const View<const Complex64>& values, std::string_view name) {
   require(values.rank() >= 2 && values.size() > 0, "{} has shape {}; expected (coil, *samples)", name,
           values.shape);
-  require(values.shape[0] <= most_coils,
+  require(values.shape[0] <= most_mixed_coils,
           "{} has shape {}, which reads as {} coils; expected at most {}. The coils are the first axis", name,
-          values.shape, values.shape[0], most_coils);
+          values.shape, values.shape[0], most_mixed_coils);
   return values.shape[0];
 }
 
@@ -136,10 +136,11 @@ Array<Complex64> mix_coils(const View<const Complex64>& matrix, const View<const
                            const Execution& execution) {
   const Index coils = count_coils(values, "the array to mix");
   require(
-      matrix.rank() == 2 && matrix.shape[0] >= 1 && matrix.shape[0] <= most_coils && matrix.shape[1] == coils,
+      matrix.rank() == 2 && matrix.shape[0] >= 1 && matrix.shape[0] <= most_mixed_coils &&
+          matrix.shape[1] == coils,
       "the matrix has shape {}; expected up to {} rows, and a column for each of the {} coils on the first "
       "axis of {}",
-      matrix.shape, most_coils, coils, values.shape);
+      matrix.shape, most_mixed_coils, coils, values.shape);
   const Context context(execution, choose_device_for(values, matrix.shape[0], execution));
   Matrix weights(matrix.shape[0], coils);
   copy_view<Complex64>(context, matrix, {weights.values.data(), matrix.shape});

@@ -62,14 +62,14 @@ Excerpt take_excerpt(const Context& context, const Readouts& readouts) {
   return excerpt;
 }
 
-constexpr Index most_coils = 48;
+constexpr Index most_sampled_coils = 48;
 /// With fewer patches to each of their elements, the eigenvalues of noise spread too far.
 constexpr Index least_patches_each = 6;
 
 /// The longest patch that the excerpt has enough of, or 0.
 Index patch_length(const Excerpt& excerpt) {
   constexpr Index elements = 64;
-  const Index coils = std::min(excerpt.coils, most_coils);
+  const Index coils = std::min(excerpt.coils, most_sampled_coils);
   Index length = std::clamp<Index>(elements / coils, 3, 24);
   const auto patches = [&] {
     return std::ranges::count_if(excerpt.runs, [&](Index run) { return run >= length; });
@@ -81,7 +81,7 @@ Index patch_length(const Excerpt& excerpt) {
 double noise_of(const Context& host, const Excerpt& excerpt, Index length) {
   constexpr Index most_patches_each = 48;
   const Index count = std::ssize(excerpt.runs);
-  const std::vector<Index> coils = spread_indices(excerpt.coils, most_coils);
+  const std::vector<Index> coils = spread_indices(excerpt.coils, most_sampled_coils);
   std::vector<Index> starts;
   for (Index i = 0; i < count; ++i) {
     if (excerpt.runs[i] >= length) starts.push_back(i);

@@ -70,7 +70,7 @@ Problem::Problem(const Context& context, const Scan& scan,
   coils = kspace.shape[0];
   // Otherwise the coils of one frame could pass for the frames of one coil.
   require(frames == 1 || coils > 1 || (trajectory && !shares_trajectory) ||
-              std::ranges::count(first_frame.shape, 1) > 0,
+              std::ranges::contains(first_frame.shape, 1),
           "the k-space has shape {}; expected (frame, coil, *samples), with an axis for the coils even if "
           "there is one",
           scan.kspace.shape);

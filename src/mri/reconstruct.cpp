@@ -12,8 +12,6 @@
 namespace lanewise::mri {
 namespace {
 
-constexpr Index value_bytes = sizeof(Cfloat);
-
 class Stopwatch {
  public:
   /// Waits for the device, and records the time since the last lap.

@@ -59,7 +59,7 @@ void sort_samples(const Context& context, const nufft::SortSamples<T>& job) {
              key[i] = tile >= 0 ? order.rank(tile) : ranks;
              source[i] = static_cast<unsigned>(i);
            });
-  radix_sort(context, keys.buffer, &sources.buffer, count, static_cast<int>(std::bit_width(ranks)));
+  radix_sort(context, keys.buffer, &sources.buffer, count, std::bit_width(ranks));
 
   const unsigned* const key = keys.buffer.Current();
   const unsigned* const source = sources.buffer.Current();

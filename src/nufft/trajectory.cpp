@@ -73,7 +73,7 @@ Trajectory<T>::Trajectory(const Context& context, const View<const T>& points, T
   }
 
   std::vector<int> component_first(points.rank());
-  std::iota(component_first.begin(), component_first.end(), -1);
+  std::ranges::iota(component_first, -1);
   component_first[0] = points.rank() - 1;
   values_ = to_buffer(context, points.with_axes(component_first));
 

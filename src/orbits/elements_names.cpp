@@ -85,7 +85,7 @@ std::optional<ElementName> find_element(std::string_view name) {
   }
   for (std::size_t index = 0; index < element_names.size(); ++index) {
     const auto element = static_cast<Element>(index);
-    if (std::ranges::count(split(element_names.at(index), " "), lower) > 0 && (is_angle(element) || !unit))
+    if (std::ranges::contains(split(element_names.at(index), " "), lower) && (is_angle(element) || !unit))
       return ElementName{element, unit};
   }
   require(!unit,

@@ -71,7 +71,7 @@ Run::Run(Problem problem, const Execution& execution, std::span<const double> st
   }
   prepare_records(context);
   std::vector<Index> all(problem_.ensemble->systems);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   begin_round(std::move(all));
   for (Index first = 0; first < std::ssize(round_);) {
     const Job job = wave_at(context, first);

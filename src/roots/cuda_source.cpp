@@ -44,7 +44,7 @@ std::string cuda_source(const Tree& tree, bool is_double) {
   int constants = 0;
   for (int number = 0; const Node& node : tree.nodes) {
     const std::string step = fmt::format("step_{}_{}", static_cast<int>(node.operation), node.index);
-    if (!node.is_leaf() && steps.find(step + '(') == std::string::npos) {
+    if (!node.is_leaf() && !steps.contains(step + '(')) {
       steps += fmt::format("{} T {}(T a, T b) {{ return {}; }}\n",
                            inlines || !is_library_call(node) ? "__forceinline__" : "__noinline__", step,
                            formula(node));

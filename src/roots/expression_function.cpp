@@ -84,7 +84,7 @@ Operands<T> operands_of(const Expression& f, const Parameters<T>& parameters) {
     operands.push_back({name, given->second.view()});
   }
   for (const auto& [name, value] : parameters) {
-    require(std::ranges::count(f.parameters(), name) > 0,
+    require(std::ranges::contains(f.parameters(), name),
             "'{}' has a value, but is no parameter of the expression", printable(name));
   }
   return operands;
@@ -123,5 +123,6 @@ SignChanges<T> multisect(const Expression& f, std::type_identity_t<T> a, std::ty
                                        const MultisectionOptions&, const Execution&);
 LANEWISE_INSTANTIATE(float)
 LANEWISE_INSTANTIATE(double)
+#undef LANEWISE_INSTANTIATE
 
 }  // namespace lanewise

@@ -114,6 +114,7 @@ SignChanges<T> multisect(const Function<T>& f, T a, T b, const Operands<T>& para
                                     const MultisectionOptions&, const Execution&);
 LANEWISE_INSTANTIATE(float)
 LANEWISE_INSTANTIATE(double)
+#undef LANEWISE_INSTANTIATE
 
 }  // namespace roots
 }  // namespace lanewise

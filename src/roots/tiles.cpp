@@ -89,7 +89,7 @@ void gather(const Source<T>& source, const Axes& axes, Index first, int count, T
 template <class T>
 std::vector<int> carried_rows(const Function<T>& f, const Problems<T>& problems) {
   std::vector<int> rows(origin_row + 1);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   for (const int row : f.use().carried) {
     const std::size_t source = row - first_parameter_row + 2;
     if (source >= problems.sources.size() || problems.sources[source].data != nullptr) rows.push_back(row);

@@ -63,8 +63,7 @@ void sort_by_row(const Context& context, Pack pack, cub::DoubleBuffer<unsigned> 
   unsigned* const rows = scratch.Current();
   const unsigned* const from = places.Current();
   for_each(context, pack.size, [=] __device__(Index i) { rows[i] = pack.row_of(from[i]); });
-  radix_sort(context, scratch, &places, pack.size,
-             static_cast<int>(std::bit_width<unsigned>(pack.count - 1)));
+  radix_sort(context, scratch, &places, pack.size, std::bit_width<unsigned>(pack.count - 1));
 }
 
 template <class Bits>

@@ -76,8 +76,8 @@ class Ranks {
       most = std::max(most, high);
     });
     least_ = least;
-    place_bits_ = static_cast<int>(std::bit_width<Unsigned>(size - 1));
-    dropped_bits_ = std::max(0, static_cast<int>(std::bit_width(most - least_)) + place_bits_ - 64);
+    place_bits_ = std::bit_width<Unsigned>(size - 1);
+    dropped_bits_ = std::max(0, std::bit_width(most - least_) + place_bits_ - 64);
   }
 
   [[nodiscard]] Bits code_at(Index place) const { return codec_.encode_with_ties(keys_[place]); }

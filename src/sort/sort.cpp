@@ -33,7 +33,7 @@ int median_bytes(const SortRequest& request) {
 }
 
 void check(const SortRequest& request, const SortOptions& options) {
-  require(std::string_view("iuf").find(request.key_kind) != std::string_view::npos &&
+  require(std::string_view("iuf").contains(request.key_kind) &&
               (request.key_bytes == 4 || request.key_bytes == 8),
           "the keys are of kind '{}' and {} bytes; expected i, u or f, and 4 or 8", request.key_kind,
           request.key_bytes);
@@ -130,7 +130,7 @@ template <class Bits>
 void run_request(const Context& context, const SortRequest& request, const SortOptions& options, int axis) {
   const Shape& shape = request.keys.shape;
   std::vector<int> axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   Rows rows{.length = shape[axis], .step = element_count({shape.begin() + axis + 1, shape.end()})};
   rows.count = element_count({shape.begin(), shape.begin() + axis}) * rows.step;
   if (rows.length == 0 || !sorts_interleaved(context, request, rows.length, rows.step)) {

@@ -27,7 +27,7 @@ class Widening {
     const bool tries_bytes = pairing_ == Pairing::all && is_local && scoring_->suits<std::int8_t>(0, 0);
     if (tries_bytes) run_on_cpu(*context_, grid<std::int8_t>());
     const std::span<const std::int32_t> scores(scores_.data(), scores_.size());
-    if (tries_bytes && std::ranges::find(scores, unknown_score) == scores.end()) return to_host();
+    if (tries_bytes && !std::ranges::contains(scores, unknown_score)) return to_host();
     if (tries_grid()) {
       auto sweep = grid<std::int16_t>();
       if (tries_bytes) sweep.only_where = unknown_score;

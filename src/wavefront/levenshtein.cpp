@@ -173,9 +173,8 @@ EditBits rule_for(const Context& context, Index letters) {
   EditBits rule;
   rule.symmetric = true;
   rule.letters = letters;
-  rule.channels =
-      std::max(context.on_gpu() ? EditBits::gpu_held_channels : 1,
-               static_cast<int>(std::bit_width<std::uint64_t>(std::max<Index>(rule.letters - 1, 0))));
+  rule.channels = std::max(context.on_gpu() ? EditBits::gpu_held_channels : 1,
+                           std::bit_width<std::uint64_t>(std::max<Index>(rule.letters - 1, 0)));
   return rule;
 }
 

@@ -64,7 +64,7 @@ class Costs {
 
 /// Lengths within an eighth of each other are alike, which leaves room to sort by the columns too.
 std::uint64_t length_class(int strips) {
-  const int dropped = std::max(0, static_cast<int>(std::bit_width(static_cast<unsigned>(strips))) - 4);
+  const int dropped = std::max(0, std::bit_width(static_cast<unsigned>(strips)) - 4);
   return (dropped * 8) + (strips >> dropped);
 }
 

@@ -29,7 +29,7 @@ TEST_P(Copy, FollowsAnyOrderOfAxes) {
     Array<float> source(shape);
     std::iota(source.data(), source.data() + source.size(), 0.0F);
     std::vector<int> axes(shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
     std::ranges::shuffle(axes, random);
 
     Array<float> there = to_array(source.view(), device(), execution());

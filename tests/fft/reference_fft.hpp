@@ -120,7 +120,7 @@ inline Exact reference_to_real(const Exact& half, const Shape& shape, const FftO
 
 inline std::vector<int> shuffled_axes(std::size_t rank, std::mt19937& random) {
   std::vector<int> axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   std::ranges::shuffle(axes, random);
   return axes;
 }

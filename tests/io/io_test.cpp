@@ -58,7 +58,7 @@ TEST_F(Files, AStackLiesPastTheCoilsInCfl) {
 TEST_F(Files, BartsLayoutReachesTheSolverWithoutACopy) {
   const Array<Complex64> kspace = counting({2, 4, 5});
   std::vector<float> path(40);
-  std::iota(path.begin(), path.end(), 0.0F);
+  std::ranges::iota(path, 0);
   io::write(
       {{folder / "k", kspace.view(), {.content = io::Content::kspace}},
        {folder / "t", View<const float>(path.data(), {4, 5, 2}), {.content = io::Content::trajectory}}});

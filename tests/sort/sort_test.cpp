@@ -88,7 +88,7 @@ void expect_all_right(int type, const Shape& shape, const SortOptions& options, 
   sort(request, options, execution);
 
   std::vector<int> places(keys.words.size());
-  std::iota(places.begin(), places.end(), 0);
+  std::ranges::iota(places, 0);
   request = blank;
   request.sorted_keys = View<void>(in_place.data(), shape);
   request.value_bytes = sizeof(int);
@@ -104,7 +104,7 @@ void expect_all_right(int type, const Shape& shape, const SortOptions& options, 
   };
   for (const std::vector<Index>& row : rows_of(shape, options)) {
     std::vector<Index> expected(row.size());
-    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::iota(expected, 0);
     std::ranges::sort(expected, [&](Index a, Index b) {
       return is_before(keys.words[row[a]], keys.words[row[b]]) ||
              (a < b && !is_before(keys.words[row[b]], keys.words[row[a]]));

@@ -34,7 +34,7 @@ double plain_dtw(const T* x, Index m, const T* y, Index n, int channels, Index r
 
 int plain_levenshtein(const std::string& x, const std::string& y) {
   std::vector<int> row(y.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : x) {
     int corner = row[0]++;
     for (std::size_t j = 0; j < y.size(); ++j) {

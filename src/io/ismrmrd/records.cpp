@@ -125,7 +125,7 @@ Record to_record(const StoredRecord& stored, Index number) {
 
 std::string scan_group(const Hdf5File& file, const Path& path) {
   const std::vector<std::string> groups = file.groups_with("xml");
-  if (std::ranges::count(groups, "dataset") > 0) return "dataset";
+  if (std::ranges::contains(groups, "dataset")) return "dataset";
   require<FileError>(groups.size() == 1,
                      "{}: found {} groups with an ISMRMRD header; expected one, or one named 'dataset', or "
                      "fastMRI's kspace and ismrmrd_header",
@@ -230,7 +230,7 @@ void read_contents(Contents& contents, bool keep_patient) {
   contents.facts = {{"format", "ISMRMRD"}};
   const std::string group = scan_group(scan->file, contents.path);
   parse_header(scan->file.read_string(group + "/xml"), keep_patient, contents);
-  require<FileError>(std::ranges::count(scan->file.groups_with("data"), group) > 0,
+  require<FileError>(std::ranges::contains(scan->file.groups_with("data"), group),
                      "{}: holds no acquisitions", contents.path.string());
   read_records(*scan, group + "/data", contents);
 }

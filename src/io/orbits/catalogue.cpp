@@ -57,7 +57,7 @@ class Catalogue {
     std::map<std::string_view, std::size_t> known;
     for (Index row = 0; row < table_->rows(); ++row) {
       const std::string_view name = table_->text(row, host_);
-      if (is_default[row] == 0 || (!wanted.empty() && std::ranges::count(wanted, name) == 0)) continue;
+      if (is_default[row] == 0 || (!wanted.empty() && !std::ranges::contains(wanted, name))) continue;
       if (name.empty()) {
         note(row, "it has no host, and is left out");
         continue;
@@ -126,7 +126,7 @@ class Catalogue {
 
   void add_planet(Host& host, Index row) const {
     const std::string name = planet_name(row);
-    const bool is_repeated = std::ranges::count(host.planets, name, &Planet::name) > 0;
+    const bool is_repeated = std::ranges::contains(host.planets, name, &Planet::name);
     const bool has_size = period_[row] > 0 || axis_[row] > 0;
     if (is_repeated || !has_size) {
       note(row, is_repeated ? "an earlier row has this planet, so this one is left out"

@@ -78,12 +78,12 @@ class Tabulator {
       std::fill(chosen_.begin() + first, chosen_.begin() + last + 1, true);
     }
     for (const std::string& name : query.names) {
-      require(std::ranges::count(labels.system_names, name) > 0, "no system is called '{}'", name);
+      require(std::ranges::contains(labels.system_names, name), "no system is called '{}'", name);
       for (Index system = 0; system < ensemble.systems; ++system)
         chosen_[system] = chosen_[system] || labels.system_names[system] == name;
     }
     for (Index system = 0; !query.events.empty() && system < ensemble.systems; ++system)
-      chosen_[system] = chosen_[system] && std::ranges::count(query.events, statuses[system]) > 0;
+      chosen_[system] = chosen_[system] && std::ranges::contains(query.events, statuses[system]);
     for (const int body : query.bodies)
       require(body >= 0 && body < ensemble.bodies, "there is no body {}; expected 0 to {}", body,
               ensemble.bodies - 1);
@@ -215,7 +215,7 @@ class Tabulator {
   }
 
   [[nodiscard]] bool has_body(int body) const {
-    return query_->bodies.empty() || std::ranges::count(query_->bodies, body) > 0;
+    return query_->bodies.empty() || std::ranges::contains(query_->bodies, body);
   }
 
   void emit(Index count, const std::function<void(Index, std::vector<Row>&)>& add_rows,

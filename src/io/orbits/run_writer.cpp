@@ -96,7 +96,7 @@ std::optional<std::string> Parcel::difference_from(const TableReader& file) cons
   }
   for (const auto& [name, stored] : file.directory()) {
     const bool is_given = name.starts_with("input/") || name.starts_with("settings/");
-    if (is_given && std::ranges::count(tables_, name, &Table::name) == 0) return name;
+    if (is_given && !std::ranges::contains(tables_, name, &Table::name)) return name;
   }
   for (std::size_t i = 0; i < tables_.size(); ++i) {
     const Table& table = tables_[i];
