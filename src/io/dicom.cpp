@@ -67,6 +67,7 @@ std::string now(const char* format) {
   const std::time_t time = std::time(nullptr);
   std::tm local{};
   std::string text(16, '\0');
+  const auto lock = lock_libraries();
   text.resize(std::strftime(text.data(), text.size(), format, localtime_r(&time, &local)));
   return text;
 }

@@ -24,6 +24,7 @@ void check_claim(const Path& path, const Path& file, double bytes) {
 std::vector<ZipMember> npz_members(const Path& file) {
   auto* const list = module_function<decltype(lanewise_list_zip)>("zip", "lanewise_list_zip");
   std::vector<ZipMember> members;
+  const auto lock = lock_libraries();  // opening an archive takes the C library's lock on the time zone
   list(file, members);
   std::erase_if(members, [](const ZipMember& member) { return !member.name.ends_with(member_extension); });
   return members;
@@ -39,7 +40,10 @@ ArrayFile open_member(const Path& file, const ZipMember& member) {
   check_claim(path, file, static_cast<double>(member.bytes));
   const auto read_from = [open, file, member](Index offset) {
     ReadBytes read;
-    open(file, member, read);
+    {
+      const auto lock = lock_libraries();
+      open(file, member, read);
+    }
     std::vector<char> skipped(std::min(offset, Index{1} << 16));
     for (Index left = offset; left > 0; left -= std::ssize(skipped))
       read(skipped.data(), std::min(left, std::ssize(skipped)));
