@@ -1,8 +1,6 @@
-# Half the time of a kernel with so little optimisation would go on parsing the same headers.
-
+# Unoptimised, a kernel keeps every vector in checked memory, and its tests take hours.
 foreach(target IN LISTS LANEWISE_CPU_TARGETS)
-  target_precompile_headers(lanewise_${target} PRIVATE
-    <algorithm> <array> <cmath> <complex> <functional> <memory> <span> <string> <vector> <hwy/highway.h>)
+  target_compile_options(lanewise_${target} PRIVATE -O2 -fno-sanitize-address-use-after-scope)
 endforeach()
 foreach(target lanewise_cli lanewise_tests)
   if(TARGET ${target})

@@ -31,6 +31,10 @@ target_link_libraries(lanewise PRIVATE lanewise_internal)
 if(LANEWISE_WITH_CUDA)
   target_link_libraries(lanewise PRIVATE CUDA::cudart_static)
 endif()
+if(LANEWISE_SANITIZE)
+  # Highway then asserts, which takes its library.
+  target_link_libraries(lanewise PRIVATE hwy)
+endif()
 target_link_options(lanewise PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic-functions)
 set_target_properties(lanewise PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
