@@ -17,6 +17,8 @@ include(SolverText)
 include(Mpi)
 # Without it g++ copies Highway's tables to the stack at every use, and VQSort takes seven times as long.
 set_source_files_properties(sort/vqsort_cpu.cpp sort/long_row_cpu.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
+# Without it g++ makes no vectors of std::ceil.
+set_source_files_properties(nufft/sort_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 if(LANEWISE_SANITIZE)
   # Eigen loads a complex float through a pointer to double, with an instruction that takes any alignment.
   set_source_files_properties(mri/matrix.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=alignment)

@@ -83,10 +83,8 @@ struct Tiling {
   /// centre. It works in double, or the phase would be wrong by the grid's size times the rounding error.
   [[nodiscard]] LANEWISE_INLINE Spot locate(int axis, double frequency) const {
     const double left = ((frequency - std::rint(frequency) + 0.5) * grid[axis]) - (0.5 * taps[axis]);
-    // g++ makes no vectors of std::ceil.
-    const double nearest = std::rint(left);
-    const int first = static_cast<int>(nearest) + (nearest < left ? 1 : 0);
-    const int cell = first + (first < 0 ? grid[axis] : 0);
+    const double first = std::ceil(left);
+    const int cell = static_cast<int>(first) + (first < 0 ? grid[axis] : 0);
     const auto tile = static_cast<int>(((static_cast<double>(cell) * tiles[axis]) + 0.5) * per_cell[axis]);
     return {.x = (2 * (first - left)) - 1, .cell = cell - start(axis, tile), .tile = tile};
   }

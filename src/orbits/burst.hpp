@@ -141,7 +141,7 @@ class Burst {
                     .strain = in_lane(bodies_.strain, lane)};
     if constexpr (with_megno) request.megno = megno_.mean(lane, request.cell_start);
     const Index slots = pack_.place(lane) * job_.quota;
-    const auto post = [&](Request::Kind kind, int index, double offset) {
+    const auto post = [&](Request::Kind kind, Index index, double offset) {
       request.kind = kind;
       request.index = index;
       request.offset = offset;
@@ -195,7 +195,7 @@ class Burst {
     double next = next_sample_time(plan.samples, plan.sample_count, track);
     while (next < cell_end) {
       if (outcome.requests == job_.quota) return false;
-      post(Request::Kind::sample, static_cast<int>(track.next_sample), next - request.cell_start);
+      post(Request::Kind::sample, static_cast<Index>(track.next_sample), next - request.cell_start);
       track.next_sample += track.direction;
       next = next_sample_time(plan.samples, plan.sample_count, track);
     }

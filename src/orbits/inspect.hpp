@@ -198,7 +198,7 @@ class Inspection {
     Track& track = pack_.track(lane);
     const double elapsed = request.cell_start + offset;
     if (!(elapsed <= track.stop)) return;
-    const int planet = request.index;
+    const auto planet = static_cast<int>(request.index);
     TransitCount& count = reinterpret_cast<TransitCount*>(pack_.record(lane) + plan_.layout.counts)[planet];
     const double time = track.start + (track.direction * (elapsed > 0 ? elapsed : 0));
     *findings_[lane] = Finding{.kind = Finding::Kind::transit,

@@ -199,7 +199,7 @@ struct Request {
   enum class Kind : std::uint8_t { none, check, transit, sample, end, failure };
   Kind kind = Kind::none;
   /// The planet or the sample.
-  std::int32_t index = 0;
+  Index index = 0;
   double cell = 0;
   double cell_start = 0;
   double step = 0;

@@ -89,7 +89,7 @@ void Run::allocate_on(const Context& context) {
   // One slot for the end; a few alarms; or many outputs, with room for every planet to transit at once.
   const int least = (plan.has_stops() || posts_often ? 3 : 1) + (plan.transits ? problem_.most_planets : 0);
   if (context.on_gpu()) {
-    const Index budget = std::max<Index>(64 << 20, systems * 768);
+    const Index budget = std::max<Index>((posts_often ? 64 : 40) << 20, systems * 768);
     wave_size_ = std::min({systems, gpu_wave, budget / (slot * (posts_often ? least + 8 : least))});
     quota_ = posts_often
                  ? static_cast<int>(std::min<Index>(budget / (slot * std::max<Index>(wave_size_, 1)), 1024))
