@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/module_path.hpp"
 #include "core/require.hpp"
 #include "core/shared_library.hpp"
 #include "io/library_locks.hpp"
@@ -12,8 +13,7 @@ namespace lanewise::io {
 template <class Function>
 Function* module_function(std::string_view module, const char* name) {
   const auto lock = lock_libraries();
-  // The loader expands $ORIGIN to the folder of this library.
-  const SharedLibrary<FileError> library({fmt::format("$ORIGIN/liblanewise_{}.so", module)},
+  const SharedLibrary<FileError> library({module_path(module)},
                                          fmt::format("the {} module cannot be loaded", module));
   return library.find<Function>(name);
 }

@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "core/module_path.hpp"
 #include "core/own_gpu.hpp"
 #include "core/require.hpp"
 #include "core/shared_library.hpp"
@@ -41,7 +42,7 @@ ranks::Transport* load_transport(int size) {
       dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) {
     fail<Error>("{}: {}, the MPI that Lanewise was built for, cannot be loaded: {}", need, name, dlerror());
   }
-  const SharedLibrary<Error> module({"$ORIGIN/liblanewise_mpi.so"}, need);
+  const SharedLibrary<Error> module({module_path("mpi")}, need);
   return module.find<decltype(lanewise_mpi_transport)>("lanewise_mpi_transport")();
 }
 
