@@ -15,7 +15,7 @@ namespace {
 template <class Rows, class Key, class Put>
 void sort_rows(const std::vector<Records>& batches, Index keys, const Rows& rows, const Key& key,
                const Put& put) {
-  std::vector<Index> places(keys + 1);
+  std::vector<Index> places(std::max<Index>(keys, 0) + 1);
   for (const Records& batch : batches) {
     for (Index row = 0; row < rows(batch); ++row) ++places[key(batch, row) + 1];
   }

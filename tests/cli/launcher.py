@@ -30,8 +30,14 @@ def start(*groups, grace=0):
         command += ["--mca", name, value]
     for ranks, *arguments in groups:
         command += ["-n", ranks, PROGRAM, *arguments, ":"]
+    # A sanitizer that the tests preload would also stop at faults of mpirun's own.
+    environment = os.environ | {"LD_PRELOAD": ""}
     return subprocess.Popen(
-        list(map(str, command[:-1])), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        list(map(str, command[:-1])),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=environment,
     )
 
 
