@@ -20,6 +20,7 @@ namespace lanewise::LANEWISE_TARGET {
 
 template <class Bits>
 void vqsort(Bits* codes, Index count) {
+  if (count == 0) return;
 #if LANEWISE_OLD_VQSORT
   using Traits = hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<Bits>>>;
   hn::Sort(hn::SortTag<Bits>{}, Traits{}, codes, count, static_cast<Bits*>(nullptr));
