@@ -8,6 +8,8 @@
 
 namespace lanewise::io {
 
+class LockedFile;
+
 /// A file that keeps each frame as soon as it is solved, so that a killed job loses none.
 class Journal {
  public:
@@ -36,10 +38,9 @@ class Journal {
  private:
   std::optional<std::vector<char>> read_entry();
   void write_entry(std::span<const char> entry);
-  void check(bool succeeded) const;
 
   Path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<LockedFile> file_;
   /// Of the last whole entry that was read or written.
   Index end_ = 0;
   Index restored_ = 0;

@@ -1,14 +1,11 @@
 // A journal is a line that names it, and then entries with their sizes and checksums. The first says whose it
 // is.
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include <cerrno>
-
 #include "core/require.hpp"
 #include "io/format.hpp"
+#include "io/locked_file.hpp"
 #include "lanewise/csv.hpp"
 #include "lanewise/shared_recon.hpp"
 #include "lanewise/version.hpp"
@@ -49,21 +46,17 @@ Path Journal::beside(const Path& output) {
 }
 
 Journal::Journal(Path path, const std::string& job, const std::vector<Path>& inputs)
-    : path_(std::move(path)), file_(nullptr, std::fclose) {
+    : path_(std::move(path)) {
   const std::string identity = identity_of(job, inputs);
   // It holds images, so it is no more open than any output could be.
-  file_.reset(fdopen(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600), "r+"));
-  check(file_ != nullptr);
-  // A file system that has no locks gives another error.
-  require<FileError>(flock(fileno(file_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
-                     "{}: another job is writing it", path_.string());
-  std::string start(first_line.size(), '\0');
-  start.resize(std::fread(start.data(), 1, start.size(), file_.get()));
+  file_ = std::make_unique<LockedFile>(path_, path_, 0600);
+  std::string start(std::min(std::ssize(first_line), file_->size()), '\0');
+  file_->read(0, start.data(), std::ssize(start));
   require<FileError>(first_line.starts_with(start),
                      "{}: is in the way, and holds no frames that this Lanewise can read", path_.string());
   end_ = std::ssize(first_line);
   const auto owner = read_entry();
-  worth_keeping_ = owner && std::cmp_greater(fs::file_size(path_), end_);
+  worth_keeping_ = owner && file_->size() > end_;
   if (worth_keeping_) {
     require<FileError>(
         std::ranges::equal(*owner, identity),
@@ -72,9 +65,9 @@ Journal::Journal(Path path, const std::string& job, const std::vector<Path>& inp
         path_.string());
     return;
   }
-  check(ftruncate(fileno(file_.get()), 0) == 0 && std::fseek(file_.get(), 0, SEEK_SET) == 0 &&
-        std::fputs(std::string(first_line).c_str(), file_.get()) >= 0);
+  file_->check(ftruncate(file_->descriptor(), 0) == 0);
   end_ = std::ssize(first_line);
+  file_->write(0, first_line.data(), end_);
   write_entry(identity);
   is_new_ = true;
 }
@@ -83,31 +76,23 @@ Journal::~Journal() {
   if (!worth_keeping_) unlink(path_.c_str());
 }
 
-void Journal::check(bool succeeded) const {
-  if (!succeeded)
-    fail<FileError>("{}: cannot write: {}", path_.string(), std::generic_category().message(errno));
-}
-
 std::optional<std::vector<char>> Journal::read_entry() {
-  const Index room = static_cast<Index>(fs::file_size(path_)) - end_ - Index{sizeof(EntryHeader)};
+  const Index room = file_->size() - end_ - Index{sizeof(EntryHeader)};
+  if (room < 0) return std::nullopt;
   EntryHeader header;
-  if (std::fseek(file_.get(), end_, SEEK_SET) != 0 ||
-      std::fread(&header, sizeof(header), 1, file_.get()) != 1 || header.bytes < 0 || header.bytes > room)
-    return std::nullopt;
+  file_->read(end_, &header, sizeof(header));
+  if (header.bytes < 0 || header.bytes > room) return std::nullopt;
   std::vector<char> entry(header.bytes);
-  if (std::fread(entry.data(), 1, entry.size(), file_.get()) != entry.size() ||
-      checksum_of(entry) != header.checksum)
-    return std::nullopt;
+  file_->read(end_ + Index{sizeof(header)}, entry.data(), header.bytes);
+  if (checksum_of(entry) != header.checksum) return std::nullopt;
   end_ += Index{sizeof(header)} + header.bytes;
   return entry;
 }
 
 void Journal::write_entry(std::span<const char> entry) {
   const EntryHeader header{.bytes = std::ssize(entry), .checksum = checksum_of(entry)};
-  check(std::fseek(file_.get(), end_, SEEK_SET) == 0 &&
-        std::fwrite(&header, sizeof(header), 1, file_.get()) == 1 &&
-        std::fwrite(entry.data(), 1, entry.size(), file_.get()) == entry.size() &&
-        std::fflush(file_.get()) == 0);
+  file_->write(end_, &header, sizeof(header));
+  file_->write(end_ + Index{sizeof(header)}, entry.data(), header.bytes);
   end_ += Index{sizeof(header)} + header.bytes;
 }
 

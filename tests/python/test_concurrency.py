@@ -1,8 +1,10 @@
 """Every feature works from several threads at once, and in a child that is forked while they run."""
 
 import contextlib
+import itertools
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -150,6 +152,40 @@ def test_files_are_used_by_threads_and_children(name, folder):
     with kept_busy(lambda: FILES[name](folder)):
         for _ in range(3):
             check_in_child(lambda: FILES[name](folder), expected)
+
+
+def test_a_child_forked_during_a_run_has_no_share_in_its_file(tmp_path):
+    path = tmp_path / "run.h5"
+    ours, childs = socket.socketpair()
+    calls = itertools.count()
+
+    def run(progress):
+        lw.orbits.integrate(planets(2), 1e6, output=path, checkpoint=0, device="cpu", progress=progress)
+
+    def cancel(*_):
+        raise InterruptedError
+
+    def fork_and_cancel(*_):
+        if not path.exists() or next(calls) == 0:  # the first checkpoint replaces the file
+            return
+        with pytest.raises(lw.FileError, match="another run is writing it"):
+            run(cancel)
+        if (child := os.fork()) == 0:
+            ours.close()
+            childs.send(b".")
+            childs.recv(1)
+            os._exit(0)
+        raise InterruptedError(child)
+
+    with ours, childs:
+        with pytest.raises(InterruptedError) as forked:
+            run(fork_and_cancel)
+        with pytest.raises(InterruptedError):
+            run(cancel)
+        (child,) = forked.value.args
+        ours.recv(1)
+        assert path not in {link.resolve() for link in Path(f"/proc/{child}/fd").iterdir()}
+    os.waitpid(child, 0)
 
 
 def fork_while_loading(folder):

@@ -21,16 +21,9 @@ const io::hdf5::Functions& module() {
   return *entry();
 }
 
-/// Repeats `pread` or `pwrite` until all the bytes have moved.
-template <class Move, class Byte>
-bool move_all(Move move, int descriptor, Byte* memory, Index bytes, Index offset) {
-  for (Index done = 0; done < bytes;) {
-    const Index count = move(descriptor, memory + done, bytes - done, offset + done);
-    if (count == 0) errno = EIO;
-    if (count <= 0 && errno != EINTR) return false;
-    done += std::max<Index>(count, 0);
-  }
-  return true;
+/// A draft's name is fixed, so that the next run takes over one that a kill left behind.
+Path draft_of(const Path& target) {
+  return target.parent_path() / fmt::format(".{}.draft", target.filename().string());
 }
 
 }  // namespace
@@ -57,48 +50,31 @@ void TableReader::read(const Table& table, Index first, Index count, void* rows)
 }
 
 TableWriter::TableWriter(Path path, bool as_draft)
-    : path_(std::move(path)), target_(io::writable_target(path_)) {
-  // A draft's name is fixed, so that the next run takes over one that a kill left behind.
-  const Path draft = target_.parent_path() / fmt::format(".{}.draft", target_.filename().string());
-  descriptor_ = open((as_draft ? draft : target_).c_str(),
-                     O_RDWR | O_CLOEXEC | O_NOFOLLOW | (as_draft ? O_CREAT : 0), 0666);
-  check(descriptor_ >= 0);
-  struct flock whole{};
-  whole.l_type = F_WRLCK;
-  // A file system that has no locks gives another error.
-  if (fcntl(descriptor_, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES)) {
-    close(descriptor_);
-    fail<FileError>("{}: another run is writing it", path_.string());
-  }
-  if (as_draft) draft_ = draft;
-}
+    : path_(std::move(path)),
+      target_(io::writable_target(path_)),
+      draft_(as_draft ? draft_of(target_) : Path()),
+      file_(as_draft ? draft_ : target_, path_, as_draft ? std::optional<mode_t>(0666) : std::nullopt) {}
 
 TableWriter::TableWriter(Path path) : TableWriter(std::move(path), false) {}
 
 TableWriter::TableWriter(Path path, const Attributes& attributes, const std::vector<Table>& tables)
     : TableWriter(std::move(path), true) {
   // A private file stays private when it is replaced.
-  if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(descriptor_, old.st_mode & 0777U);
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file_.descriptor(), old.st_mode & 0777U);
   // HDF5 crashes on closing a file that it has failed to write, so a full disk or a limit on the size is met
   // here first. It frees this room again as it starts.
   constexpr Index structure_bytes = 1 << 18;
-  errno = posix_fallocate(descriptor_, 0, structure_bytes);
-  check(errno == 0);
+  errno = posix_fallocate(file_.descriptor(), 0, structure_bytes);
+  file_.check(errno == 0);
   Index bytes = structure_bytes;
   for (const Table& table : tables) bytes += table.rows * table.row_bytes();
-  check(ftruncate(descriptor_, bytes) == 0);
+  file_.check(ftruncate(file_.descriptor(), bytes) == 0);
   const auto lock = io::lock_hdf5();
   module().create(draft_, attributes, tables, directory_);
 }
 
 TableWriter::~TableWriter() {
   if (!draft_.empty()) unlink(draft_.c_str());
-  close(descriptor_);
-}
-
-void TableWriter::check(bool succeeded) const {
-  if (!succeeded)
-    fail<FileError>("{}: cannot write: {}", path_.string(), std::generic_category().message(errno));
 }
 
 Index TableWriter::capacity(std::string_view table) const {
@@ -114,21 +90,20 @@ Index TableWriter::offset(std::string_view table) const {
 }
 
 void TableWriter::write(std::string_view table, Index at, const void* from, Index bytes) const {
-  if (bytes > 0)
-    check(move_all(pwrite, descriptor_, static_cast<const char*>(from), bytes, offset(table) + at));
+  if (bytes > 0) file_.write(offset(table) + at, from, bytes);
 }
 
 void TableWriter::read(std::string_view table, Index at, void* to, Index bytes) const {
-  if (bytes > 0) check(move_all(pread, descriptor_, static_cast<char*>(to), bytes, offset(table) + at));
+  if (bytes > 0) file_.read(offset(table) + at, to, bytes);
 }
 
 void TableWriter::sync() const {
-  check(fdatasync(descriptor_) == 0);
+  file_.check(fdatasync(file_.descriptor()) == 0);
 }
 
 void TableWriter::publish() {
   sync();
-  check(rename(draft_.c_str(), target_.c_str()) == 0);
+  file_.check(rename(draft_.c_str(), target_.c_str()) == 0);
   draft_.clear();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/hdf5/tables.hpp"
+#include "io/locked_file.hpp"
 #include "lanewise/orbit_files.hpp"
 
 namespace lanewise::orbits::files {
@@ -30,7 +31,6 @@ class TableReader {
 
 /// An HDF5 file whose tables are read and written where they lie. HDF5's own structures never change once
 /// they are written, so there is no moment at which a kill leaves them half updated.
-/// It holds a lock, which keeps a second writer out and lets readers in.
 class TableWriter {
  public:
   /// Opens a file that is there.
@@ -56,12 +56,11 @@ class TableWriter {
  private:
   TableWriter(Path path, bool as_draft);
   [[nodiscard]] Index offset(std::string_view table) const;
-  void check(bool succeeded) const;
 
   Path path_;
   Path target_;
   Path draft_;
-  int descriptor_ = -1;
+  io::LockedFile file_;
   io::hdf5::Directory directory_;
 };
 
