@@ -21,8 +21,13 @@ void execute(const Context& context, const orbits::engine::SplittingRegisterJob&
     run_fixed<orbit::Dual, false, 2, 3, 4>(context, job);
   } else if (job.plan.compensated) {
     run_fixed<orbit::Number, true, 2, 3, 4>(context, job);
+  } else if (job.planets <= 5) {
+    run_fixed<orbit::Number, false, 1, 2, 3, 4, 5>(context, job);
+  } else if constexpr (Target::LANEWISE_TARGET == Target::avx2) {
+    // With 16 registers, a longer step is mostly spills, and loops over the planets are quicker.
+    run(context, orbits::engine::SplittingJob{job});
   } else {
-    run_fixed<orbit::Number, false, 1, 2, 3, 4, 5, 6, 7, 8, 9>(context, job);
+    run_fixed<orbit::Number, false, 6, 7, 8, 9>(context, job);
   }
 }
 
