@@ -165,20 +165,25 @@ void convolve_planes(const Context& context, const fft::Convolve<T>& job) {
   const Extent& in = job.extent;
   const Extent& out = job.result_extent;
   const Index group = min<Index>(job.group, context.threads());
-  auto* all_bands = reserve<Point<T>>(
-      context, *job.workspace, (group * plane.band_points()) + (context.threads() * plane.scratch_points()));
+  // Neighbouring blocks share their reads of each row, as long as that leaves every thread work.
+  const Index strip =
+      std::clamp<Index>(plane.blocks(out) / (2 * Index{context.threads()}), 1, strip_columns<T> / 2);
+  const Index pitch = plane.scratch_points();
+  auto* all_bands = reserve<Point<T>>(context, *job.workspace,
+                                      (group * plane.band_points()) + (context.threads() * strip * pitch));
   const auto bands_of = [&](Index member) { return all_bands + (member * plane.band_points()); };
 
   in_parallel(context, 4 * group * volume(in), [&] {
-    Point<T>* scratch = bands_of(group) + (omp_get_thread_num() * plane.scratch_points());
+    Point<T>* scratch = bands_of(group) + (omp_get_thread_num() * strip * pitch);
     for (Index first = 0; first < job.slices(); first += group) {
       const Index members = min(group, job.slices() - first);
 #pragma omp for collapse(2) schedule(static)
       for (Index member = 0; member < members; ++member) {
-        for (Index block = 0; block < plane.blocks(in); ++block) {
-          Slice<T>(job, first + member)
-              .gather(block * plane.lanes, in[2], in[1], width_from<T>(in, block, 1), scratch, 0);
-          plane.expand(block, scratch, bands_of(member));
+        for (Index block = 0; block < plane.blocks(in); block += strip) {
+          const int width = width_from<T>(in, block, strip);
+          Slice<T>(job, first + member).gather(block * plane.lanes, in[2], in[1], width, scratch, pitch);
+          for (Index c = 0; c * plane.lanes < width; ++c)
+            plane.expand(block + c, scratch + (c * pitch), bands_of(member));
         }
       }
 #pragma omp for collapse(2) schedule(static)
@@ -188,11 +193,12 @@ void convolve_planes(const Context& context, const fft::Convolve<T>& job) {
       }
       // One thread adds all the coils of a block, in order.
 #pragma omp for schedule(static)
-      for (Index block = 0; block < plane.blocks(out); ++block) {
+      for (Index block = 0; block < plane.blocks(out); block += strip) {
+        const int width = width_from<T>(out, block, strip);
         for (Index member = 0; member < members; ++member) {
-          plane.contract(block, scratch, bands_of(member));
-          Slice<T>(job, first + member)
-              .scatter(block * plane.lanes, out[2], out[1], width_from<T>(out, block, 1), scratch, 0);
+          for (Index c = 0; c * plane.lanes < width; ++c)
+            plane.contract(block + c, scratch + (c * pitch), bands_of(member));
+          Slice<T>(job, first + member).scatter(block * plane.lanes, out[2], out[1], width, scratch, pitch);
         }
       }
     }
