@@ -3,6 +3,7 @@
 #include <exception>
 #include <vector>
 
+#include "lanes/registers_cpu.hpp"
 #include "lanes/shuffle_cpu.hpp"
 #include "linalg/batch_solver.hpp"
 #include "linalg/loops.hpp"

@@ -120,17 +120,6 @@ LANEWISE_INLINE void fetch_ahead([[maybe_unused]] const T* at, [[maybe_unused]] 
 #endif
 }
 
-#ifndef __CUDACC__
-/// Keeps g++ from loading a vector again for each of its uses.
-template <class V>
-LANEWISE_INLINE V in_register(V value) {
-#ifdef __x86_64__
-  if constexpr (!is_complex<V>) asm("" : "+v"(value.raw.raw));
-#endif
-  return value;
-}
-#endif
-
 /// The sum over the lanes of one vector.
 template <class E>
 LANEWISE_INLINE E sum_elements(const Lanes<E>& a) {

@@ -2,6 +2,7 @@
 // cache.
 #include <bit>
 
+#include "lanes/registers_cpu.hpp"
 #include "linalg/loops.hpp"
 #include "linalg/pass_rows.hpp"
 

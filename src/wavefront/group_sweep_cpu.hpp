@@ -1,6 +1,7 @@
 // A pair in each lane. The table is swept in strips of a few rows, which stay in registers.
 #pragma once
 
+#include "lanes/registers_cpu.hpp"
 #include "wavefront/strips_cpu.hpp"
 
 namespace lanewise::LANEWISE_TARGET {
@@ -14,7 +15,7 @@ class GroupSweep {
   using Member = wavefront::Member;
   using Column = std::conditional_t<in_grid, typename Rule::Element, T>;
   static constexpr int vectors = Rule::cpu_pairs.vectors;
-  static constexpr int strip_rows = Rule::cpu_pairs.rows;
+  static constexpr int strip_rows = std::min(Rule::cpu_pairs.rows, vector_registers / 4);
   static constexpr int lanes = vectors * lane_count<T>;
   /// Rows of bits are too tall to waste, so the last strip may have one or two.
   static constexpr int short_strip_rows = Rule::steps_per_row > 1 ? 2 : 0;
@@ -82,26 +83,31 @@ class GroupSweep {
     }
   }
 
-  /// Cell i is row i / vectors of vector i % vectors. `y` points to a step.
+  /// Cell i is row i / vectors of vector i % vectors.
+  LANEWISE_INLINE static V x_at(const T* strip, int channels, int i, int c) {
+    return load(strip + (((Index{i / vectors} * channels) + c) * lanes) + (i % vectors * width));
+  }
+
+  /// `y` points to a step.
+  LANEWISE_INLINE static V y_at(const Column* y, int i, int c) {
+    const Index channel = Rule::reads_letters ? 0 : c;
+    if constexpr (in_grid) {
+      return V(y[channel]);
+    } else {
+      return load(y + (channel * lanes) + (i % vectors * width));
+    }
+  }
+
   template <int rows>
   LANEWISE_INLINE static auto compare(const Rule& rule, const T* strip, const Column* y) {
-    const auto x_at = [&](int i, int c) {
-      return load(strip + (((Index{i / vectors} * rule.channels) + c) * lanes) + (i % vectors * width));
-    };
+    const auto x = [&](int i, int c) { return x_at(strip, rule.channels, i, c); };
     if constexpr (in_grid && Rule::substitutes) {
       std::array<V, std::size_t{rows} * vectors> costs;
       LANEWISE_UNROLL
-      for (int i = 0; i < rows * vectors; ++i) costs[i] = rule.compare_letter(x_at(i, 0), *y);
+      for (int i = 0; i < rows * vectors; ++i) costs[i] = rule.compare_letter(x(i, 0), *y);
       return costs;
     } else {
-      return wavefront::compare_all<rows * vectors>(rule, x_at, x_at, [&](int i, int c) {
-        const Index channel = Rule::reads_letters ? 0 : c;
-        if constexpr (in_grid) {
-          return V(y[channel]);
-        } else {
-          return load(y + (channel * lanes) + (i % vectors * width));
-        }
-      });
+      return wavefront::compare_all<rows * vectors>(rule, x, x, [&](int i, int c) { return y_at(y, i, c); });
     }
   }
 
@@ -184,12 +190,28 @@ class GroupSweep {
         }
       }
       if constexpr (!may_tabulate || !Rule::substitutes) {
-        for (; j < stop; ++j) {
+        while (j < stop) {
+          const bool is_inside =
+              !Rule::masks_band || narrowest.holds(j - first_row - rows + 1, j - first_row);
+          if constexpr (!Rule::reads_letters) {
+            if (is_inside && rule.channels == 1) {
+              // Each cost is made as its cell needs it, to spare registers. It is rounded as below.
+              for (const int inside = Rule::masks_band ? std::min(stop, first_row + narrowest.high + 1)
+                                                       : stop;
+                   j < inside; ++j) {
+                const Column* const y = columns + (j * step);
+                sweep_column(
+                    [&](int i) { return in_register(rule.compare(x_at(strip, 1, i, 0), y_at(y, i, 0))); });
+              }
+              continue;
+            }
+          }
           auto costs = compare<rows>(rule, strip, columns + (j * step));
           if constexpr (Rule::masks_band) {
-            if (!narrowest.holds(j - first_row - rows + 1, j - first_row)) mask(costs, j - first_row);
+            if (!is_inside) mask(costs, j - first_row);
           }
           sweep_column([&](int i) { return costs[i]; });
+          ++j;
         }
       }
     };
