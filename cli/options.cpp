@@ -114,7 +114,10 @@ Options run_options(RunSettings& settings) {
          settings.execution.device = name == "cuda" ? own_gpu() : parse_device(name);
        }},
       {"--threads", "N", "CPU threads [OMP_NUM_THREADS, or every CPU]",
-       set_number(settings.execution.threads, 1)},
+       [&](const std::string& text) {
+         set_number(settings.execution.threads, 1)(text);
+         set_default_threads(settings.execution.threads);
+       }},
       {"-q,--quiet", "", "No progress and no summary", set_flag(settings.quiet)},
   };
 }

@@ -36,6 +36,8 @@ std::vector<InstructionSet> instruction_sets();
 InstructionSet default_instruction_set();
 /// OMP_NUM_THREADS, or else the CPUs that this process may use.
 int default_threads();
+/// Replaces that, for calls from this thread. It also bounds the readers that take no `Execution`.
+void set_default_threads(int threads);
 
 struct DeviceInfo {
   Device device;

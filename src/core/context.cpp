@@ -10,8 +10,6 @@
 namespace lanewise {
 namespace {
 
-constexpr int max_threads = 1024;
-
 const Context*& innermost_context() {
   thread_local const Context* context = nullptr;
   return context;

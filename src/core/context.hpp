@@ -8,6 +8,8 @@
 
 namespace lanewise {
 
+inline constexpr int max_threads = 1024;
+
 /// What a kernel is compiled for. The CPU targets have the values of `InstructionSet`.
 enum class Target : std::uint8_t { sse4, avx2, avx512, neon, cuda };
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/context.hpp"
 #include "core/gpu.hpp"
 #include "core/require.hpp"
 
@@ -85,6 +86,11 @@ InstructionSet default_instruction_set() {
 
 int default_threads() {
   return omp_get_max_threads();
+}
+
+void set_default_threads(int threads) {
+  require(threads >= 1 && threads <= max_threads, "threads is {}; expected 1 to {}", threads, max_threads);
+  omp_set_num_threads(threads);
 }
 
 std::vector<DeviceInfo> devices() {

@@ -1,5 +1,6 @@
 """What `recon` hands the solver from its flags and its files."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -267,3 +268,13 @@ def test_memory_does_not_grow_with_the_file():
 )
 def test_contradictions_are_bad_usage(options, cause):
     assert cause in refusal("recon", "k.npy", "-o", "x.npy", *options.split(), status=2)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_reading_and_writing_keep_to_the_threads_given(threads):
+    run("simulate", "-o", "k.cfl", "-t", "t.cfl", "--maps", "m.cfl", "--size", "128x128", "--shots", 32)
+    # libgomp then prints the size of each new team.
+    watched = {"OMP_NUM_THREADS": "3", "OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "team of %N"}
+    options = f"--maps m.cfl -o x.nii --iterations 1 --device cpu --threads {threads} -q".split()
+    teams = run("recon", "k.cfl", "-t", "t.cfl", *options, env=os.environ | watched).stderr
+    assert set(teams.splitlines()) - {"team of 1"} == ({"team of 2"} if threads == 2 else set())
