@@ -69,6 +69,20 @@ Path writable_target(const Path& path) {
   return target;
 }
 
+void Destinations::add(const Path& output, const Path& target) {
+  require<FileError>(!std::ranges::contains(targets_, target), "{}: is named as an output twice",
+                     output.string());
+  targets_.push_back(target);
+}
+
+void Destinations::spare(const Path& input) const {
+  for (const Path& target : targets_) {
+    std::error_code absent;
+    require<FileError>(!std::filesystem::equivalent(input, target, absent),
+                       "{}: is an input, and an output would overwrite it", input.string());
+  }
+}
+
 PendingFile::PendingFile(Path path) : path_(std::move(path)), target_(writable_target(path_)) {
   static std::atomic<unsigned> attempts;
   while (descriptor_ < 0) {

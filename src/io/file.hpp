@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lanewise/io.hpp"
 
@@ -33,6 +34,17 @@ class InputFile {
 
 /// Where a write to `path` lands, through any links. Throws if that cannot be written.
 Path writable_target(const Path& path);
+
+/// Throws if outputs would overwrite one another or an input.
+class Destinations {
+ public:
+  /// `target` is where a write to `output` lands.
+  void add(const Path& output, const Path& target);
+  void spare(const Path& input) const;
+
+ private:
+  std::vector<Path> targets_;
+};
 
 /// A file written under a hidden name beside its destination. Unless committed, it leaves nothing behind.
 class PendingFile {

@@ -46,27 +46,20 @@ void check_output_name(const Path& path) {
 }
 
 void check_outputs(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
-  std::vector<Path> targets;
+  Destinations destinations;
   for (const Path& output : outputs) {
     const auto named = format_by_extension(output);
     const bool is_document = named == Format::svg || named == Format::html || is_matrix_market_name(output);
     const bool is_series = !is_document && output_format(output) == Format::dicom;
     for (const Path& file : is_document ? std::vector{output} : files_of(output, output_format(output))) {
-      const Path target = is_series ? writable_series(file) : writable_target(file);
-      require<FileError>(!std::ranges::contains(targets, target), "{}: is named as an output twice",
-                         file.string());
-      targets.push_back(target);
+      destinations.add(file, is_series ? writable_series(file) : writable_target(file));
     }
   }
   for (const Path& input : inputs) {
     const bool is_text = is_csv_name(input) || is_matrix_market_name(input);
     for (const Path& file : is_text ? std::vector{input} : files_of(input, input_format(input))) {
       const InputFile readable(file);
-      for (const Path& target : targets) {
-        std::error_code absent;
-        require<FileError>(!std::filesystem::equivalent(file, target, absent),
-                           "{}: is an input, and an output would overwrite it", file.string());
-      }
+      destinations.spare(file);
     }
   }
 }

@@ -110,17 +110,9 @@ void write_systems(const Path& path, const Systems& systems, const Execution& ex
 }
 
 void check_destinations(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
-  std::vector<Path> targets;
-  for (const Path& output : outputs) {
-    targets.push_back(io::writable_target(output));
-    require<FileError>(std::ranges::count(targets, targets.back()) == 1, "{}: is named as an output twice",
-                       output.string());
-    for (const Path& input : inputs) {
-      std::error_code absent;
-      require<FileError>(!std::filesystem::equivalent(input, output, absent),
-                         "{}: is an input, and an output would overwrite it", input.string());
-    }
-  }
+  io::Destinations destinations;
+  for (const Path& output : outputs) destinations.add(output, io::writable_target(output));
+  for (const Path& input : inputs) destinations.spare(input);
 }
 
 }  // namespace lanewise::orbits
