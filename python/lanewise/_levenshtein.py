@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable
 from typing import Any
 
@@ -28,6 +29,8 @@ _PLAIN = {
     for device in ("auto", "cpu")
     for threads in (None, 1)
 }
+# Making the scalar takes longer than two words do.
+_as_int32 = functools.lru_cache(256)(np.int32)
 
 
 def _is_integer_array(value: Texts) -> bool:
@@ -97,7 +100,7 @@ def levenshtein(
         and progress is None
         and (execution := _PLAIN.get((device, threads)))
     ):
-        return np.int32(_core.edit_distance(xs, ys, execution))
+        return _as_int32(_core.edit_distance(xs, ys, execution))
     is_same = ys is None or ys is xs
     x = _as_symbols(xs)
     y = x if is_same else _as_symbols(ys)

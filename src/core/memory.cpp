@@ -14,6 +14,7 @@
 #include "core/gpu.hpp"
 #include "core/portable.hpp"
 #include "core/require.hpp"
+#include "core/team.hpp"
 
 namespace lanewise {
 namespace {
@@ -134,8 +135,9 @@ Index mapped_bytes(Index bytes) {
                            : round_up(bytes, huge_page);
 }
 
+/// A small block is aligned by its caller, since glibc's aligned allocation costs as much as a small job.
 void* allocate_host(Index bytes) {
-  if (!is_mapped(bytes)) return std::aligned_alloc(lane_alignment, round_up(bytes, lane_alignment));
+  if (!is_mapped(bytes)) return std::malloc(round_up(bytes, lane_alignment) + lane_alignment);
   if (void* spare = Ledger::instance().reuse(mapped_bytes(bytes))) return spare;
   if (void* fresh = map_pages(mapped_bytes(bytes))) return fresh;
   Ledger::instance().shrink_to(0);
@@ -179,7 +181,10 @@ std::shared_ptr<void> allocate(const Context& context, Index bytes) {
                       format_bytes(bytes));
   }
   Ledger::instance().record(context.device(), bytes);
-  return {memory, Release{.device = context.device(), .bytes = bytes, .call = context.id()}};
+  std::shared_ptr<void> block(memory,
+                              Release{.device = context.device(), .bytes = bytes, .call = context.id()});
+  const auto address = reinterpret_cast<Index>(memory);
+  return {std::move(block), static_cast<char*>(memory) + (round_up(address, lane_alignment) - address)};
 }
 
 void require_memory(const Context& context, Index bytes, std::string_view job) {
@@ -203,10 +208,12 @@ void fill_zero_bytes(const Context& context, void* memory, Index bytes) {
     gpu::fill_zero(memory, bytes, context.stream());
     return;
   }
-#pragma omp parallel for num_threads(context.threads()) if (bytes > huge_page)
-  for (Index first = 0; first < bytes; first += huge_page) {
-    std::memset(static_cast<char*>(memory) + first, 0, std::min(huge_page, bytes - first));
-  }
+  in_team(context, bytes <= huge_page, [&] {
+#pragma omp for nowait
+    for (Index first = 0; first < bytes; first += huge_page) {
+      std::memset(static_cast<char*>(memory) + first, 0, std::min(huge_page, bytes - first));
+    }
+  });
 }
 
 void release_cached_memory() {

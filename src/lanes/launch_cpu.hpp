@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/team.hpp"
 #include "lanes/lane.hpp"
 #include "lanes/reduction.hpp"
 
@@ -21,19 +22,10 @@ template <class Body>
   body();
 }
 
-/// Runs `body` on every thread, or on this one if `steps` are few. libgomp ends the threads that a smaller
-/// team leaves out and starts them again later, so every team has the context's size.
+/// Runs `body` on every thread, or on this one if `steps` are few.
 template <class Body>
 void in_parallel(const Context& context, Index steps, const Body& body) {
-  const bool alone = threads_for(context, steps) == 1;
-  // Even a team of one takes as long to start as a small job. It is needed only inside another team, among
-  // which the body's loops would otherwise be shared.
-  if (alone && omp_get_level() == 0) {
-    run_outlined(body);
-    return;
-  }
-#pragma omp parallel num_threads(context.threads()) if (!alone)
-  run_outlined(body);
+  in_team(context, threads_for(context, steps) == 1, [&] { run_outlined(body); });
 }
 
 /// Shares out pieces of rows, so that one long row and many short ones both spread over the threads.

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "core/team.hpp"
 #include "lanes/dispatch.hpp"
 #include "roots/problems.hpp"
 
@@ -114,7 +115,8 @@ void work(const Context& context, const Function<T>& f, const Problems<T>& probl
           const Results<T>& results, Team& team) {
   const int lanes = vector_bytes(context.target()) / static_cast<int>(sizeof(T));
   const Buffer<T> rows(context, Index{f.use().rows} * row_stride);
-  std::fill_n(rows.data(), rows.size(), T{0});
+  const Index used = std::min<Index>(problems.count + widest_vector, row_stride);
+  for (Index row = 0; row < f.use().rows; ++row) std::fill_n(rows.data() + (row * row_stride), used, T{0});
   const std::vector<int> carried = carried_rows(f, problems);
   Effort effort;
   for (auto [first, end] = team.take(); first < end; std::tie(first, end) = team.take()) {
@@ -147,12 +149,13 @@ Effort run_tiles(const Context& context, const Function<T>& f, const Problems<T>
   const Index least_shared = (results.status != nullptr ? 4 : 32) * Index{tile_size};
   context.report("finding roots", 0, problems.count);
   Team team(context, problems.count);
-#pragma omp parallel num_threads(context.threads()) if (problems.count >= least_shared)
-  try {
-    work(context, f, problems, limits, results, team);
-  } catch (...) {
-    team.fail(std::current_exception());
-  }
+  in_team(context, problems.count < least_shared, [&] {
+    try {
+      work(context, f, problems, limits, results, team);
+    } catch (...) {
+      team.fail(std::current_exception());
+    }
+  });
   return team.finish();
 }
 
