@@ -272,7 +272,7 @@ def test_contradictions_are_bad_usage(options, cause):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_reading_and_writing_keep_to_the_threads_given(threads):
-    run("simulate", "-o", "k.cfl", "-t", "t.cfl", "--maps", "m.cfl", "--size", "128x128", "--shots", 32)
+    run("simulate", "-o", "k.cfl", "-t", "t.cfl", "--maps", "m.cfl", "--size", "256x256", "--shots", 32)
     # libgomp then prints the size of each new team.
     watched = {"OMP_NUM_THREADS": "3", "OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "team of %N"}
     options = f"--maps m.cfl -o x.nii --iterations 1 --device cpu --threads {threads} -q".split()
