@@ -34,14 +34,9 @@ class Widening {
       run_on_cpu(*context_, sweep);
     }
     std::vector<Pair> pairs = unknown_pairs(scores_.data());
-    std::vector<Pair> narrow;
-    std::ranges::copy_if(pairs, std::back_inserter(narrow), [&](const Pair& pair) {
-      return scoring_->suits<std::int16_t>(pair.row.length, pair.column.length);
-    });
-    run_on_cpu(*context_, list<std::int16_t>(std::move(narrow)));
-    std::erase_if(pairs, [&](const Pair& pair) {
-      return board(scores_.data()).at(pair.row.index, pair.column.index) != unknown_score;
-    });
+    // A gap that costs nothing to extend would be carried through every lane.
+    if (is_local && rule<AffineBytes>().extend < 0) settle(long_pairs_in_bytes(pairs), pairs);
+    settle(list<std::int16_t>(suited<std::int16_t>(pairs, 0)), pairs);
     run_on_cpu(*context_, list<std::int32_t>(std::move(pairs)));
     return to_host();
   }
@@ -87,6 +82,32 @@ class Widening {
                                board(scores_.data())};
     plan_list(sweep.plan, std::move(pairs), limits_for(*context_, sweep.rule));
     return sweep;
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<Pair> suited(const std::vector<Pair>& pairs, int least_length) const {
+    std::vector<Pair> chosen;
+    std::ranges::copy_if(pairs, std::back_inserter(chosen), [&](const Pair& pair) {
+      return std::min(pair.row.length, pair.column.length) >= least_length &&
+             scoring_->suits<T>(pair.row.length, pair.column.length);
+    });
+    return chosen;
+  }
+
+  [[nodiscard]] Sweep<AffineBytes> long_pairs_in_bytes(const std::vector<Pair>& pairs) const {
+    constexpr int long_enough = 2048;
+    Sweep<AffineBytes> sweep{rule<AffineBytes>(), residues_.data(), residues_.data(), board(scores_.data())};
+    sweep.plan.alone = suited<std::int8_t>(pairs, long_enough);
+    return sweep;
+  }
+
+  /// Takes the pairs whose scores the sweep finds out of `pairs`.
+  template <class Rule>
+  void settle(const Sweep<Rule>& sweep, std::vector<Pair>& pairs) const {
+    run_on_cpu(*context_, sweep);
+    std::erase_if(pairs, [&](const Pair& pair) {
+      return sweep.board.at(pair.row.index, pair.column.index) != unknown_score;
+    });
   }
 
   /// `scores` are on the host.

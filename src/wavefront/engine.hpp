@@ -16,10 +16,8 @@ namespace lanewise::LANEWISE_TARGET {
 template <class Rule>
 void execute(const Context& context, const wavefront::Sweep<Rule>& job) {
   if constexpr (Rule::has_grid) sweep_grid(context, job);
-  if constexpr (Rule::has_list) {
-    sweep_groups(context, job);
-    sweep_alone(context, job);
-  }
+  if constexpr (Rule::has_list) sweep_groups(context, job);
+  if constexpr (Rule::has_list || Rule::is_striped) sweep_alone(context, job);
 }
 
 }  // namespace lanewise::LANEWISE_TARGET

@@ -60,6 +60,8 @@ struct Rule {
   /// The forms in which the rule is compiled: see `Plan`.
   static constexpr bool has_grid = true;
   static constexpr bool has_list = true;
+  /// It runs only for pairs alone, as a `StripedStrip`.
+  static constexpr bool is_striped = false;
   static constexpr Blocking cpu_pairs{2, 4};
   static constexpr Blocking cpu_tile{2, 4};
   static constexpr int gpu_pair_rows = count * sizeof(T) <= 4 ? 16 : 8;

@@ -245,6 +245,12 @@ struct AffineGrid : Affine<T> {
   }
 };
 
+/// For a long pair on a CPU, whose local score may fit a byte.
+struct AffineBytes : AffineGrid<std::int8_t> {
+  static constexpr bool has_grid = false;
+  static constexpr bool is_striped = true;
+};
+
 /// For lanes in which both letters differ. The channels of x are its row of the table, a lane's worth each.
 template <class T>
 struct AffineList : Affine<T> {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "wavefront/skewed_scores_cpu.hpp"
+#include "wavefront/striped_cpu.hpp"
 #include "wavefront/strips_cpu.hpp"
 
 namespace lanewise::LANEWISE_TARGET {
@@ -13,8 +14,8 @@ class TiledSweep {
   using T = typename Rule::Value;
   using Score = typename Rule::Score;
   using Element = typename Rule::Element;
-  static constexpr int vectors = Rule::cpu_tile.vectors;
-  static constexpr int rows = Rule::cpu_tile.rows;
+  static constexpr int vectors = Rule::is_striped ? 1 : Rule::cpu_tile.vectors;
+  static constexpr int rows = Rule::is_striped ? StripedStrip::rows : Rule::cpu_tile.rows;
   static constexpr int lanes = vectors * lane_count<T>;
   static constexpr int strip_rows = lanes * rows;
   static constexpr int strip_steps = strip_rows * Rule::steps_per_row;
@@ -173,9 +174,22 @@ class TiledSweep {
     for (int strip = first_strip; strip < end_strip; ++strip) {
       const int from = std::max(first, first_column(strip));
       const int to = std::min(end, end_column(strip));
-      if (from < to) sweep_strip(strip, from, to);
+      if constexpr (Rule::is_striped) {
+        sweep_striped(strip, from, to);
+      } else if (from < to) {
+        sweep_strip(strip, from, to);
+      }
       if (checkpoint != nullptr) checkpoint->best = std::max(checkpoint->best, best_[strip]);
     }
+  }
+
+  void sweep_striped(int strip, int first, int end) {
+    const T above = corner(strip, first)[0];
+    corners_[strip] = line_cell(end - 1);
+    const Index place = Index{strip} * strip_rows;
+    const StripedStrip striped(*rule_, rows_ + place, side_ + (place * Rule::values));
+    const std::span<const T> ys(columns_ + lanes + first, end - first);
+    best_[strip] = std::max(best_[strip], striped.sweep(ys, line_ + (Index{first} * passed), above));
   }
 
   [[gnu::flatten, gnu::noinline]] void sweep_strip(int strip, int first, int end) {

@@ -283,6 +283,39 @@ TEST_P(Wavefront, LanesWidenByThemselves) {
   }
 }
 
+TEST_P(Wavefront, ALongPairFindsTwoShortMatchesAcrossAnyGap) {
+  const std::string first = "DEFGHIKLMNPQRST";
+  const std::string second(first.rbegin(), first.rend());
+  const AlignOptions options{.matrix = SubstitutionMatrix::uniform(10, -10), .gap_open = 3, .gap_extend = 1};
+  // The gaps cross lanes and strips. The shortest overflow a byte.
+  for (int round = 0; round < 40; ++round) {
+    const int gap = between(30, 140);
+    const bool is_down = round % 4 > 0;
+    std::string x(4400, 'A');
+    std::string y(2400, 'C');
+    const int i = round % 2 == 0 ? 4096 - between(0, gap + 30) : between(0, 4000);
+    const int j = between(0, 2200);
+    x.replace(i, 15, first).replace(i + 15 + (is_down ? gap : 0), 15, second);
+    y.replace(j, 15, first).replace(j + 15 + (is_down ? 0 : gap), 15, second);
+    Execution how = execution();
+    how.threads = 1 + (round % 3);
+    ASSERT_EQ(*align({x}, {y}, options, how).data(), 298 - gap) << i << " " << j << " " << gap;
+  }
+}
+
+TEST_P(Wavefront, LongUnrelatedProteinsScoreAsInTheTextbook) {
+  std::string x(4500, ' ');
+  std::string y(2100, ' ');
+  for (std::string* text : {&x, &y})
+    std::ranges::generate(*text, [&] { return amino_acids[between(0, 19)]; });
+  for (const int gap_open : {9, 11, 20}) {
+    const AlignOptions options{.gap_open = gap_open};
+    const int expected = plain_align(x, y, options);
+    EXPECT_EQ(*align({x}, {y}, options, execution()).data(), expected);
+    EXPECT_EQ(*align({y}, {x}, options, execution()).data(), expected);
+  }
+}
+
 TEST_P(Wavefront, AWarpingPathCostsItsDistance) {
   for (const int length : {1, 9, 300, 900}) {
     for (const Index radius : {0, 20, 1000}) {
