@@ -13,21 +13,27 @@ void run_fixed(const Context& context, const orbits::engine::Job& job) {
   });
 }
 
+/// With the 16 registers of AVX2 a longer step is mostly spills, and loops over the planets are quicker. SSE4
+/// is not worth the compiling.
+constexpr int most_planets_on(Target target) {
+  if (target == Target::sse4) return 0;
+  return target == Target::avx2 ? 5 : orbits::engine::most_unrolled;
+}
+
 void execute(const Context& context, const orbits::engine::SplittingRegisterJob& job) {
-  if constexpr (Target::LANEWISE_TARGET == Target::sse4) {
-    // So old a CPU is not worth the compiling.
+  constexpr int most = most_planets_on(Target::LANEWISE_TARGET);
+  if (job.planets > most) {
     run(context, orbits::engine::SplittingJob{job});
-  } else if (job.plan.megno) {
-    run_fixed<orbit::Dual, false, 2, 3, 4>(context, job);
-  } else if (job.plan.compensated) {
-    run_fixed<orbit::Number, true, 2, 3, 4>(context, job);
-  } else if (job.planets <= 5) {
-    run_fixed<orbit::Number, false, 1, 2, 3, 4, 5>(context, job);
-  } else if constexpr (Target::LANEWISE_TARGET == Target::avx2) {
-    // With 16 registers, a longer step is mostly spills, and loops over the planets are quicker.
-    run(context, orbits::engine::SplittingJob{job});
-  } else {
-    run_fixed<orbit::Number, false, 6, 7, 8, 9>(context, job);
+  } else if constexpr (most > 0) {
+    if (job.plan.megno) {
+      run_fixed<orbit::Dual, false, 2, 3, 4>(context, job);
+    } else if (job.plan.compensated) {
+      run_fixed<orbit::Number, true, 2, 3, 4>(context, job);
+    } else if (job.planets <= 5) {
+      run_fixed<orbit::Number, false, 1, 2, 3, 4, 5>(context, job);
+    } else if constexpr (most > 5) {
+      run_fixed<orbit::Number, false, 6, 7, 8, 9>(context, job);
+    }
   }
 }
 
