@@ -127,6 +127,35 @@ class GroupSweep {
     return profile;
   }
 
+  /// Moves `j` on to `stop`, and hands `sweep_column` the costs of each column.
+  template <int rows, class SweepColumn>
+  LANEWISE_INLINE void compare_columns(const Rule& rule, const T* strip, const Column* columns,
+                                       wavefront::Band narrowest, int first_row, int& j, int stop,
+                                       const SweepColumn& sweep_column) const {
+    const Index step = Index{wavefront::step_width(rule)} * (in_grid ? 1 : lanes);
+    const int end_inside = Rule::masks_band ? std::min(stop, first_row + narrowest.high + 1) : stop;
+    while (j < stop) {
+      const bool is_inside = !Rule::masks_band || narrowest.holds(j - first_row - rows + 1, j - first_row);
+      if constexpr (!Rule::reads_letters) {
+        if (is_inside && rule.channels == 1) {
+          // Each cost is made as its cell needs it, to spare registers. It is rounded as below.
+          for (; j < end_inside; ++j) {
+            const Column* const y = columns + (j * step);
+            sweep_column(
+                [&](int i) { return in_register(rule.compare(x_at(strip, 1, i, 0), y_at(y, i, 0))); });
+          }
+          continue;
+        }
+      }
+      auto costs = compare<rows>(rule, strip, columns + (j * step));
+      if constexpr (Rule::masks_band) {
+        if (!is_inside) mask(costs, j - first_row);
+      }
+      sweep_column([&](int i) { return costs[i]; });
+      ++j;
+    }
+  }
+
   template <int rows>
   [[gnu::flatten, gnu::noinline]] void sweep_strip(const Rule& shared_rule, int first_row, bool is_last) {
     // Copies, which the stores below cannot be thought to change.
@@ -136,7 +165,6 @@ class GroupSweep {
     const int written = written_;
     const wavefront::Band narrowest = narrowest_;
     const T* const strip = rows_ + (Index{first_row} * rule.channels * lanes);
-    const Index step = Index{wavefront::step_width(rule)} * (in_grid ? 1 : lanes);
     const T* profile = nullptr;
     if constexpr (may_tabulate) profile = tabulate<rows>(rule, strip);
     const auto on_line = [&](int j, int k, int v) {
@@ -190,29 +218,7 @@ class GroupSweep {
         }
       }
       if constexpr (!may_tabulate || !Rule::substitutes) {
-        while (j < stop) {
-          const bool is_inside =
-              !Rule::masks_band || narrowest.holds(j - first_row - rows + 1, j - first_row);
-          if constexpr (!Rule::reads_letters) {
-            if (is_inside && rule.channels == 1) {
-              // Each cost is made as its cell needs it, to spare registers. It is rounded as below.
-              for (const int inside = Rule::masks_band ? std::min(stop, first_row + narrowest.high + 1)
-                                                       : stop;
-                   j < inside; ++j) {
-                const Column* const y = columns + (j * step);
-                sweep_column(
-                    [&](int i) { return in_register(rule.compare(x_at(strip, 1, i, 0), y_at(y, i, 0))); });
-              }
-              continue;
-            }
-          }
-          auto costs = compare<rows>(rule, strip, columns + (j * step));
-          if constexpr (Rule::masks_band) {
-            if (!is_inside) mask(costs, j - first_row);
-          }
-          sweep_column([&](int i) { return costs[i]; });
-          ++j;
-        }
+        compare_columns<rows>(rule, strip, columns, narrowest, first_row, j, stop, sweep_column);
       }
     };
 
