@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "core/require.hpp"
+#include "io/move_all.hpp"
 
 namespace lanewise::io {
 namespace {
@@ -38,14 +39,12 @@ InputFile::~InputFile() {
 }
 
 void InputFile::read(Index offset, void* to, Index bytes) const {
-  for (Index done = 0; done < bytes;) {
-    const Index count = pread(descriptor_, static_cast<char*>(to) + done, bytes - done, offset + done);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_with_errno(path_, "read");
-    require<FileError>(count > 0, "{}: is truncated: found {} bytes, expected {}", path_.string(),
-                       offset + done, offset + bytes);
-    done += count;
-  }
+  const Index found = move_all(bytes, [&](Index done) {
+    return pread(descriptor_, static_cast<char*>(to) + done, bytes - done, offset + done);
+  });
+  if (found < 0) fail_with_errno(path_, "read");
+  require<FileError>(found >= bytes, "{}: is truncated: found {} bytes, expected {}", path_.string(),
+                     offset + found, offset + bytes);
 }
 
 std::string InputFile::read_text(Index offset, Index bytes) const {
@@ -100,12 +99,10 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::write(const void* from, Index bytes) {
-  for (Index done = 0; done < bytes;) {
-    const Index count = ::write(descriptor_, static_cast<const char*>(from) + done, bytes - done);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_with_errno(path_, "write");
-    done += count;
-  }
+  const Index written = move_all(bytes, [&](Index done) {
+    return ::write(descriptor_, static_cast<const char*>(from) + done, bytes - done);
+  });
+  if (written < bytes) fail_with_errno(path_, "write");
 }
 
 void PendingFile::close() {

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "core/require.hpp"
+#include "io/move_all.hpp"
 
 namespace lanewise::io {
 namespace {
@@ -45,18 +46,6 @@ bool is_still_at(const Path& path, int descriptor) {
   return stat(path.c_str(), &named) == 0 && fstat(descriptor, &held) == 0 && named.st_ino == held.st_ino;
 }
 
-/// Repeats `pread` or `pwrite` until all the bytes have moved.
-template <class Move, class Byte>
-bool move_all(Move move, int descriptor, Byte* memory, Index bytes, Index offset) {
-  for (Index done = 0; done < bytes;) {
-    const Index count = move(descriptor, memory + done, bytes - done, offset + done);
-    if (count == 0) errno = EIO;
-    if (count <= 0 && errno != EINTR) return false;
-    done += std::max<Index>(count, 0);
-  }
-  return true;
-}
-
 }  // namespace
 
 LockedFile::LockedFile(const Path& path, Path name, std::optional<mode_t> mode) : name_(std::move(name)) {
@@ -85,11 +74,18 @@ Index LockedFile::size() const {
 }
 
 void LockedFile::read(Index offset, void* to, Index bytes) const {
-  check(move_all(pread, descriptor_, static_cast<char*>(to), bytes, offset));
+  const Index found = move_all(bytes, [&](Index done) {
+    return pread(descriptor_, static_cast<char*>(to) + done, bytes - done, offset + done);
+  });
+  check(found >= 0);
+  require<FileError>(found == bytes, "{}: is truncated", name_.string());
 }
 
 void LockedFile::write(Index offset, const void* from, Index bytes) const {
-  check(move_all(pwrite, descriptor_, static_cast<const char*>(from), bytes, offset));
+  const Index written = move_all(bytes, [&](Index done) {
+    return pwrite(descriptor_, static_cast<const char*>(from) + done, bytes - done, offset + done);
+  });
+  check(written == bytes);
 }
 
 void LockedFile::check(bool succeeded) const {
