@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "core/memory.hpp"
+#include "core/team.hpp"
 #include "lanewise/orbits.hpp"
 
 namespace lanewise::orbits::engine {
@@ -48,8 +49,10 @@ const T* on_host(const Context& context, const T* data, Index count, std::vector
 
 template <class Body>
 void for_each_system(const Context& context, Index first, Index end, const Body& body) {
-#pragma omp parallel for num_threads(context.threads()) schedule(static) if (end - first > 256)
-  for (Index system = first; system < end; ++system) body(system);
+  in_team(context, end - first <= 256, [&] {
+#pragma omp for schedule(static) nowait
+    for (Index system = first; system < end; ++system) body(system);
+  });
 }
 
 }  // namespace lanewise::orbits::engine
