@@ -1,5 +1,5 @@
 // One pair. Threads share the tiles of each anti-diagonal. Within a tile each lane holds a few rows, and
-// runs one column behind the lane above it.
+// runs one column behind the lane above it, unless the rule is striped.
 #pragma once
 
 #include "wavefront/skewed_scores_cpu.hpp"
